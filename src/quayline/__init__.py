@@ -1,0 +1,1 @@
+"""Quayline, an open healthcare interface engine."""

@@ -1,0 +1,88 @@
+"""How to declare what users write, as plain frozen dataclasses.
+
+`validation.py` has pydantic read these declarations. Nothing here imports it until then, so
+workers and runners hold typed settings without its memory and start-up time.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+from typing import Annotated, Any, ClassVar
+
+from quayline.errors import QuaylineError
+
+
+def camel_case(name: str) -> str:
+    """The key that users write for an attribute: `poll_seconds` is `pollSeconds`, `in_` is `in`."""
+    first, *rest = name.split("_")
+    return first + "".join(word.capitalize() for word in rest)
+
+
+class Declared:
+    """Base of a dataclass that users fill in. An attribute's docstring is its help text.
+
+    A rule that spans attributes goes in `__post_init__`, and raises `InvalidError`.
+    """
+
+    __pydantic_config__: ClassVar[dict[str, Any]] = {
+        "alias_generator": camel_case,
+        "allow_inf_nan": False,
+        "coerce_numbers_to_str": True,
+        "extra": "forbid",
+        "use_attribute_docstrings": True,
+    }
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
+        from pydantic_core import core_schema
+
+        schema = handler(source)
+        return core_schema.no_info_wrap_validator_function(
+            _reporting_problems, schema, ref=schema.pop("ref", None)
+        )
+
+
+def _reporting_problems(value: Any, validate: Callable[[Any], Any]) -> Any:
+    """Have pydantic gather our error with the others, in place of stopping at it."""
+    from pydantic_core import PydanticCustomError
+
+    try:
+        return validate(value)
+    except QuaylineError as error:
+        raise PydanticCustomError("problem", "problem", {"problem": error}) from None
+
+
+@dataclass(frozen=True)
+class Checked:
+    """Marks a value for a check that raises `QuaylineError`.
+
+    The check is a function, or the name of one that the caller of `validate` supplies, because it
+    needs what only the caller knows, such as the channel's format.
+    """
+
+    check: str | Callable[[Any], object]
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        from pydantic_core import core_schema
+
+        def run(value: Any, info: Any) -> Any:
+            check = self.check if callable(self.check) else (info.context or {}).get(self.check)
+            if check:
+                _reporting_problems(value, check)
+            return value
+
+        return core_schema.with_info_after_validator_function(run, handler(source))
+
+
+@dataclass(frozen=True)
+class OneOf:
+    """Marks a value that is one of several declared classes, told apart by their `type`."""
+
+    choices: Callable[[], Iterable[type]]
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        from pydantic import Field
+
+        union = reduce(or_, self.choices())
+        return handler.generate_schema(Annotated[union, Field(discriminator="type")])

@@ -1,0 +1,1 @@
+"""Small languages that analysts type: node tags, cron, date patterns, regular expressions."""

@@ -1,0 +1,87 @@
+"""HL7 version 2, in its usual pipe-delimited encoding."""
+
+import codecs
+import time
+from collections.abc import Iterable, Iterator
+
+from quayline.errors import QuaylineError
+from quayline.formats import charsets
+from quayline.formats.delimited.message import DelimitedMessage
+from quayline.formats.delimited.segments import Segments
+from quayline.formats.hl7 import acks, lines
+from quayline.formats.hl7.syntax import STANDARD, Hl7Syntax, declared_syntax
+from quayline.formats.textual import TextFormat, TextOptions
+
+# HL7 table 0211, then labels that senders use though the table lacks them. The table's UTF-16 and
+# UTF-32 are absent: a header that could be read as ASCII is in neither.
+_CHARACTER_SETS = {
+    "UNICODE UTF-8": "utf-8",
+    **{f"8859/{part}": f"iso8859-{part}" for part in (*range(1, 10), 15)},
+    "ISO IR100": "iso8859-1",
+    "ISO IR14": "shift_jis",
+    "ISO IR87": "iso2022_jp",
+    "ISO IR159": "iso2022_jp_1",
+    "GB 18030-2000": "gb18030",
+    "KS X 1001": "euc_kr",
+    "BIG-5": "big5",
+    **{f"ISO-8859-{part}": f"iso8859-{part}" for part in (*range(1, 10), 15)},
+    **{f"WINDOWS-{page}": f"cp{page}" for page in range(1250, 1259)},
+    **{f"CP{page}": f"cp{page}" for page in range(1250, 1259)},
+}
+_OTHER_LABELS = {"ascii": "ASCII", "utf-16": "UNICODE UTF-16", "utf-32": "UNICODE UTF-32"}
+
+
+class Hl7Message(DelimitedMessage):
+    def declare_encoding(self, encoding: str) -> None:
+        codec = codecs.lookup(encoding).name
+        label = self.get_node("MSH-18")
+        if label.strip() and _CHARACTER_SETS.get(label.strip().upper(), charsets.DEFAULT) != codec:
+            labels = (name for name, known in _CHARACTER_SETS.items() if known == codec)
+            self.set_value("MSH-18", next(labels, _OTHER_LABELS.get(codec, codec.upper())))
+
+
+class Hl7(TextFormat[TextOptions]):
+    name = "hl7"
+    extension = "hl7"
+    options_type = TextOptions
+    parses_lazily = True
+
+    def parse_text(self, text: str) -> Hl7Message:
+        syntax, texts = lines.read_segments(text)
+        field = syntax.field
+        tags = [line[:9].partition(field)[0].upper() for line in texts]
+        if tags[0] != "MSH" or tags.count("MSH") > 1:
+            lines.check_later_headers(texts, tags, syntax)
+        return Hl7Message(self, syntax, Segments([[line] for line in texts], tags))
+
+    def create(self) -> Hl7Message:
+        return self.parse_text(f"MSH|^~\\&|||||{time.strftime('%Y%m%d%H%M%S%z')}||||P|2.5.1")
+
+    def check_path(self, path: str) -> None:
+        Hl7Syntax.compile_path(path)
+
+    def escape(self, value: str, before: str) -> str:
+        return (declared_syntax(before[:200].lstrip(lines.PADDING)) or STANDARD).escape(value)
+
+    def declared_encoding(self, start: str) -> str | None:
+        if not (header := lines.header_fields(start)):
+            return None
+        syntax, fields = header
+        first, _, others = fields[18].upper().partition(syntax.repetition)
+        # Japanese senders leave the first repetition as ASCII, and name their set in the second.
+        alternate = others.partition(syntax.repetition)[0] if "ISO IR" in others else ""
+        return _CHARACTER_SETS.get(first.strip()) or _CHARACTER_SETS.get(alternate.strip())
+
+    def split(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        return lines.split_messages(chunks, self.options.encoding, self.limits)
+
+    def acknowledge(self, data: bytes, refusal: QuaylineError | None) -> bytes:
+        carrier = charsets.carrier(self.options.encoding)
+        answer = acks.acknowledge(data[:8192].decode(carrier, "replace"), refusal)
+        return answer.encode(carrier, "replace") if answer else b""
+
+    def join_acknowledgements(self, batch: bytes, answers: list[bytes]) -> bytes:
+        carrier = charsets.carrier(self.options.encoding)
+        texts = [answer.decode(carrier) for answer in answers if answer]
+        start = batch[:8192].decode(carrier, "replace")
+        return acks.wrap_batch(start, "".join(texts), len(texts)).encode(carrier, "replace")

@@ -1,0 +1,107 @@
+"""Writes and reads HL7 acknowledgements (HL7 v2.8, section 2.9)."""
+
+import os
+import re
+import time
+from dataclasses import dataclass
+from functools import lru_cache
+
+from quayline.errors import LimitError, ParseError, QuaylineError
+from quayline.formats.hl7.lines import PADDING, header_fields
+from quayline.formats.hl7.syntax import STANDARD, Hl7Syntax, declared_syntax
+
+ACCEPTING = ("AA", "CA")
+REJECTING = ("AE", "AR", "CE", "CR")
+# HL7 table 0357. Only these are shown to an assistant: a peer can put anything in the field.
+ERROR_CODES = frozenset(map(str, (0, *range(100, 105), 198, 199, *range(200, 208))))
+
+_UNREADABLE_HEADER = ["", "MSH", STANDARD.encoding_characters, *[""] * 19]
+_MSA = re.compile(r"(?:\A|[\r\n])MSA([^\w\s])([^\r\n]*)")
+
+
+@dataclass(frozen=True, slots=True)
+class Ack:
+    code: str
+    control_id: str
+    error_code: str | None
+
+
+def acknowledge(start: str, refusal: QuaylineError | None) -> str:
+    """The answer to the message that begins with `start`, or empty text if none is due."""
+    syntax, header = header_fields(start) or (STANDARD, _UNREADABLE_HEADER)
+    _, event, *_ = *header[9].split(syntax.inner[0]), ""
+    code = "AR" if refusal else "AA"
+    if _is_ack(syntax, header):
+        if header[15] not in ("AL", "ER" if refusal else "SU"):
+            return ""
+        code = "CR" if refusal else "CA"
+    version = header[12] or "2.5.1"
+    kind = ["ACK", event] if version.startswith(("2.1", "2.2", "2.3")) else ["ACK", event, "ACK"]
+    fields = [
+        *("MSH", syntax.encoding_characters, header[5], header[6], header[3], header[4]),
+        *(_timestamp(int(time.time())), "", syntax.inner[0].join(kind) if event else "ACK"),
+        *(os.urandom(10).hex(), header[11] or "P", version),
+    ]
+    if header[18]:
+        fields += [*[""] * 5, header[18]]
+    segments = [fields, ["MSA", code, header[10]]]
+    if refusal:
+        segments[1].append(syntax.escape(refusal.cause[:80]))
+        segments.append(_error_segment(syntax, refusal))
+    return "".join(syntax.field.join(segment) + "\r" for segment in segments)
+
+
+def wrap_batch(start: str, answers: str, count: int) -> str:
+    """A batch is answered by a batch, whose BHS-12 names the one it answers (section 2.10.3.3)."""
+    found = re.search(r"(?:\A|[\r\n])(BHS[^\r\n]*)", start.lstrip(PADDING))
+    syntax = declared_syntax(found[1]) if found else None
+    if not found or not syntax:
+        return answers
+    old = ["", *found[1].split(syntax.field), *[""] * 11]
+    header = [
+        *("BHS", syntax.encoding_characters, old[5], old[6], old[3], old[4]),
+        *(_timestamp(int(time.time())), "", "", "", os.urandom(10).hex(), old[11]),
+    ]
+    return f"{syntax.field.join(header)}\r{answers}BTS{syntax.field}{count}\r"
+
+
+def awaited_control_id(start: str) -> str | None:
+    """The MSA-2 that answers this message, or None for an ACK that asks for no answer."""
+    syntax, header = header_fields(start) or (STANDARD, _UNREADABLE_HEADER)
+    if _is_ack(syntax, header) and header[15] not in ("AL", "SU"):
+        return None
+    return header[10].strip()
+
+
+def read_ack(text: str) -> Ack | None:
+    """What a reply says, read leniently: a peer's ACK is often barely HL7."""
+    found = _MSA.search(text)
+    if not found:
+        return None
+    fields = [*found[2].split(found[1]), ""]
+    code, control_id = fields[0].strip().upper(), fields[1]
+    error_code = None
+    if code in REJECTING:
+        field = re.escape(found[1])
+        error = re.search(rf"[\r\n]ERR(?:{field}[^{field}\r\n]*){{2}}{field}(\d+)", text)
+        error_code = error[1] if error and error[1] in ERROR_CODES else None
+    return Ack(code, control_id.strip(), error_code)
+
+
+def _is_ack(syntax: Hl7Syntax, header: list[str]) -> bool:
+    return header[9].partition(syntax.inner[0])[0] == "ACK"
+
+
+def _error_segment(syntax: Hl7Syntax, refusal: QuaylineError) -> list[str]:
+    code = ["207", "Application internal error"]
+    if isinstance(refusal, ParseError):
+        code = ["100", "Segment sequence error"]
+    elif isinstance(refusal, LimitError):
+        code = ["104", "Value too long"]
+    coded = syntax.inner[0].join([*code, "HL70357"])
+    return ["ERR", "", "", coded, "E", "", "", "", syntax.escape(str(refusal))]
+
+
+@lru_cache(maxsize=1)
+def _timestamp(second: int) -> str:
+    return time.strftime("%Y%m%d%H%M%S%z", time.localtime(second))
