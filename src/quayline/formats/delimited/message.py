@@ -159,7 +159,7 @@ class DelimitedMessage(DelimitedReader):
             raise
 
     def _add_namesakes(self, step: Step, span: range, added: list[Segment]) -> list[Segment]:
-        if step.tag in self.syntax.delimiter_fields:
+        if step.tag in self.syntax.headers:
             raise NodeError("a header cannot be added by setting a node", remedy="create a message")
         filters, wanted = _creatable(step.selectors)
         new = [step.tag]
@@ -205,7 +205,7 @@ class DelimitedMessage(DelimitedReader):
         for field in self.syntax.delimiter_fields.get(tag, ()):
             declaration = replace(path, field=field)
             if self._nodes_in(new, declaration) != self._nodes_in(found[0], declaration):
-                raise _fixed_delimiters()
+                raise fixed_delimiters()
         fill(found[0])
 
     def _add_field(self, path: Path, node: str) -> None:
@@ -239,11 +239,11 @@ class DelimitedMessage(DelimitedReader):
         return tag, [text]
 
     def _check_settable(self, path: Path) -> None:
-        if self._declares_delimiters(path):
-            raise _fixed_delimiters()
+        if path.field in self.syntax.delimiter_fields.get(path.steps[-1].tag, ()):
+            raise fixed_delimiters()
 
 
-def _fixed_delimiters() -> NodeError:
+def fixed_delimiters() -> NodeError:
     return NodeError("a message's delimiters cannot be changed", remedy="create a new message")
 
 

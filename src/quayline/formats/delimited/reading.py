@@ -59,14 +59,15 @@ class DelimitedReader(TextMessage):
         return (nodes[0] or "") if nodes else ""
 
     def _value(self, node: str, path: Path) -> str:
-        if not path.field or self._declares_delimiters(path):
+        if not path.field or self._is_verbatim(path):
             return readable(node)
         return readable(self.syntax.unescape(node, self._encoding))
 
     def _encoding(self) -> str:
         return self.format.encoding_of(self.syntax.field.join(self.segments.all[0]))
 
-    def _declares_delimiters(self, path: Path) -> bool:
+    def _is_verbatim(self, path: Path) -> bool:
+        """Whether the field is read as it stands, with no structure and no escapes."""
         return path.field in self.syntax.delimiter_fields.get(path.steps[-1].tag, ())
 
     def _find_segments(self, steps: tuple[Step, ...]) -> Sequence[Segment]:
@@ -84,8 +85,7 @@ class DelimitedReader(TextMessage):
 
     def _group(self, leader: Segment, span: range) -> range:
         tag = self.segments.tags[self.segments.position(leader)]
-        headers = self.syntax.headers
-        return self.segments.group(leader, span, () if tag in headers else headers)
+        return self.segments.group(leader, span, self.syntax.group_enders(tag))
 
     def _select_segments(
         self, named: Sequence[Segment], selectors: Selectors, tag: str
@@ -110,7 +110,7 @@ class DelimitedReader(TextMessage):
         index = self._open(segment, path)
         if index >= len(segment):
             return []
-        if self._declares_delimiters(path):
+        if self._is_verbatim(path):
             whole = segment[index] if index or self.syntax.first_field > 1 else self.syntax.field
             return [whole] if {*path.repetition, *path.inner} <= {1} else []
         repetitions = self._repetitions(segment[index])

@@ -1,7 +1,7 @@
 """What one delimited message's delimiters mean. Each format fills this in."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from enum import IntEnum
 from typing import ClassVar
 
@@ -55,6 +55,10 @@ class Syntax(ABC):
 
     def tag_of(self, segment: str) -> str:
         return segment[:9].partition(self.field)[0].upper()
+
+    def group_enders(self, leader: str) -> Container[str]:
+        """The segments that end a group, besides the leader's own namesakes."""
+        return () if leader in self.headers else self.headers
 
     def separators(self, level: Level) -> str:
         """The separators from the field's down to that of `level`."""
