@@ -33,6 +33,7 @@ class Endings:
         self.by_line = terminator in BREAKS
         self.terminator = "" if self.by_line else terminator
         self.characters = self.terminator or BREAKS
+        self.padding = "".join(each for each in PADDING if each not in self.characters)
         ends, mark = re.escape(self.characters), re.escape(release)
         released = f"{mark}.?" if self.by_line else f"{mark}[\r\n]*.?"
         self.body = re.compile(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Literal
 
-from quayline.errors import LimitError, QuaylineError
+from quayline.errors import QuaylineError
 from quayline.formats.delimited.interchange.format import InterchangeFormat
 from quayline.formats.delimited.interchange.message import InterchangeMessage
 from quayline.formats.delimited.layout import PADDING
@@ -71,7 +71,7 @@ class X12(InterchangeFormat[X12Options]):
             return b"".join(answers)
         try:
             return b"".join(map(self._answer_whole, self.cut([batch], into_transactions=False)))
-        except LimitError:
+        except QuaylineError:
             return b"".join(answers)
 
     def _answer_whole(self, interchange: bytes) -> bytes:

@@ -4,8 +4,8 @@ A message with a faulty envelope is still stored and processed, so its answer is
 errors were noted". R is kept for what was refused, because a sender sends that again.
 """
 
+import os
 import re
-import secrets
 import time
 from collections.abc import Collection, Iterator
 from itertools import count
@@ -138,4 +138,4 @@ class Received:
 
 def _new_control_number() -> int:
     """Random, as processes share no counter. It leaves room to count groups up from it."""
-    return secrets.randbelow(990_000_000) + 1
+    return int.from_bytes(os.urandom(8)) % 990_000_000 + 1

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from quayline.errors import ParseError
 from quayline.formats import charsets
 from quayline.formats.delimited.interchange.syntax import WRAP, wrappable
-from quayline.formats.delimited.layout import BREAKS, PADDING, Endings, Scan, without_breaks
+from quayline.formats.delimited.layout import BREAKS, Endings, Scan, without_breaks
 
 DATA_ELEMENTS = {"BIN": 2, "BDS": 3}
 
@@ -23,9 +23,9 @@ class BinarySegments:
         separator, ends = re.escape(field), re.escape(endings.characters)
         spell, wrap = ("(?i:{})".format, "") if endings.by_line else (wrappable, WRAP)
         plain, filtered = (spell(tag) + wrap + separator for tag in DATA_ELEMENTS)
-        self._next = re.compile(f"[{ends}][{PADDING}]{{0,256}}+(?={plain}|{filtered})")
+        self._next = re.compile(f"[{ends}][{endings.padding}]*+(?={plain}|{filtered})")
         self._head = re.compile(
-            f"(?:{plain}|{filtered}[^{separator}{ends}]{{0,9}}{separator})"
+            f"(?:{plain}|{filtered}[^{separator}{ends}]{{0,80}}{separator})"
             f"{wrap}((?:[0-9]{wrap}){{1,15}}){separator}"
         )
         self._end = re.compile(f"{wrap}[{ends}]")

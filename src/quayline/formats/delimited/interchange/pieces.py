@@ -58,7 +58,7 @@ def _contents(
         found = first_mark.match(window.peek(0)) if at == 0 else None
         if not found:
             at, found = window.find(marks, at)
-        if found and found["tag"] and _is_released(window, at, syntax.release):
+        if found and found["tag"] and _is_released(window, at, syntax):
             at += 1
             continue
         tag = without_breaks(found["tag"] or "").upper() if found else ""
@@ -84,17 +84,21 @@ def _marks(syntax: InterchangeSyntax, depths: int) -> tuple[re.Pattern[str], re.
     tags = sorted({*wrapping, *syntax.delimiter_fields, *syntax.counted})
     names = f"(?i:{'|'.join(tags)})" if syntax.endings.by_line else "|".join(map(wrappable, tags))
     wrap = "" if syntax.endings.by_line else WRAP
-    segment = f"[{PADDING}]{{0,256}}+(?P<tag>{names})(?!{wrap}[A-Za-z0-9])"
+    segment = f"[{syntax.endings.padding}]{{0,256}}+(?P<tag>{names})(?!{wrap}[A-Za-z0-9])"
     further = f"[{re.escape(syntax.endings.characters)}]{segment}|{syntax.sure_start.pattern}"
     return re.compile(further), re.compile(segment)
 
 
-def _is_released(window: Window, at: int, release: str) -> bool:
-    released = False
-    while release and at and (before := window.peek(at - 1, 1)) in release + BREAKS:
-        released ^= before == release
-        at -= 1
-    return released
+def _is_released(window: Window, at: int, syntax: InterchangeSyntax) -> bool:
+    """Whether an odd run of release characters comes before `at`."""
+    run = syntax.release if syntax.endings.by_line else syntax.release + BREAKS
+    count = 0
+    while syntax.release and at:
+        start = max(at - 64, 0)
+        before = window.peek(start, at - start)
+        other = len(before.rstrip(run))
+        count, at = count + before.count(syntax.release, other), 0 if other else start
+    return count % 2 == 1
 
 
 def _segment_length(text: str, syntax: InterchangeSyntax) -> int:
