@@ -1,0 +1,69 @@
+"""Text with no structure."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from quayline.formats.charsets import readable
+from quayline.formats.offsets import OffsetMessage, compile_path
+from quayline.formats.records import BLANK, LINE, split_records, stream_records
+from quayline.formats.textual import TextFormat, TextMessage, TextOptions
+
+_FOUR_BYTES_EACH = ("utf-32-le", "surrogatepass")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlainTextOptions(TextOptions):
+    split_by: Literal["file", "line"] = "file"
+    """Whether a file is one message, or each line that is not blank is."""
+
+
+class PlainTextMessage(OffsetMessage, TextMessage):
+    filler = " ".encode(*_FOUR_BYTES_EACH)
+
+    def __init__(self, message_format: "Text", text: str) -> None:
+        self.format = message_format
+        self._received = text
+
+    @cached_property
+    def units(self) -> bytearray:  # type: ignore[override]
+        """Made on first use, so that text which only passes through is never widened."""
+        return bytearray(self._received, *_FOUR_BYTES_EACH)
+
+    def to_text(self) -> str:
+        return self.units.decode(*_FOUR_BYTES_EACH) if "units" in vars(self) else self._received
+
+    def _to_node(self, units: bytearray) -> str:
+        return readable(units.decode(*_FOUR_BYTES_EACH))
+
+    def _to_units(self, node: str) -> bytes:
+        return node.encode(*_FOUR_BYTES_EACH)
+
+
+class Text(TextFormat[PlainTextOptions]):
+    name = "text"
+    extension = "txt"
+    options_type = PlainTextOptions
+    parses_lazily = True
+
+    def parse_text(self, text: str) -> PlainTextMessage:
+        return PlainTextMessage(self, text)
+
+    def create(self) -> PlainTextMessage:
+        return PlainTextMessage(self, "")
+
+    def check_path(self, path: str) -> None:
+        compile_path(path)
+
+    def escape(self, value: str, before: str) -> str:
+        return value
+
+    def split(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        if self.options.split_by == "file":
+            return super().split(chunks)
+        return split_records(self, chunks, lambda _: self._lines)
+
+    def _lines(self, texts: Iterable[str]) -> Iterator[str]:
+        lines = stream_records(LINE, texts, self.limits)
+        return (line + ending for line, ending in lines if line.strip(BLANK))
