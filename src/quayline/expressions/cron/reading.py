@@ -78,9 +78,12 @@ _HOUR = _Field("hour", 0, 23, "6, 6,18, 9-17 or */2")
 _DAY = _Field("day-of-month", 1, 31, "1,15 or 1-7, or as one of ?, L, L-2, LW and 15W alone")
 _MONTH = _Field("month", 1, 12, "3, MAR, JAN-JUN or 1/3", _MONTHS.split())
 _WEEKDAY = _Field(
-    "day-of-week", 1, 7, "MON-FRI or 2,4 (Sunday is 1), or as one of ?, 6L and 6#3 alone"
+    "day-of-week",
+    1,
+    7,
+    "MON-FRI or 2,4 (Sunday is 1), or as one of ?, 6L and 6#3 alone",
+    _WEEKDAYS.split(),
 )
-_WEEKDAY = replace(_WEEKDAY, names=_WEEKDAYS.split())
 _YEAR = _Field("year", 1970, 2199, "2030 or 2030-2035")
 _UNIX_MINUTE, _UNIX_HOUR, _UNIX_MONTH = (
     replace(field, is_unix=True) for field in (_MINUTE, _HOUR, _MONTH)

@@ -1,6 +1,5 @@
 """Reads a text by a date pattern. Unlike Java's default, a value never rolls over into the next."""
 
-import calendar
 import re
 from collections.abc import Sequence
 from datetime import date, datetime, tzinfo
@@ -69,14 +68,16 @@ class _Reader:
                 f"the {quantity.title} is not from {quantity.lowest} to {quantity.highest}",
                 "use HH for the 24-hour clock" if field.letter in "hK" else _CHECK_BOTH,
             )
-        self.keep(field.letter, value, found.end())
+        self.keep(field.letter, value, self.at)
+        self.at = found.end()
 
     def name(self, field: Field) -> None:
         quantity = QUANTITIES[field.letter]
         for value, name in enumerate(quantity.names, quantity.lowest):
             for form in (name, name[:3]):
                 if self.text[self.at : self.at + len(form)].lower() == form.lower():
-                    self.keep(field.letter, value, self.at + len(form))
+                    self.keep(field.letter, value, self.at)
+                    self.at += len(form)
                     return
         remedy = f"write it like {quantity.names[0]}"
         raise self.error(f"the text needs the {quantity.title} by name here", remedy)
@@ -96,15 +97,14 @@ class _Reader:
         if blanks := _BLANKS.match(self.text, self.at):
             self.at = blanks.end()
 
-    def keep(self, letter: str, value: int, end: int) -> None:
-        self.stated.append((letter, value, self.at))
+    def keep(self, letter: str, value: int, start: int) -> None:
+        self.stated.append((letter, value, start))
         self.values[_SAME_AS.get(letter, letter)] = value
-        self.at = end
 
     def moment(self) -> datetime:
         wall = self.wall_time()
-        if self.century_is_open:
-            self.settle_century(wall)
+        if self.century_is_open and self.is_before_window(wall):
+            self.add_century()
             wall = self.wall_time()
         for letter, value, at in self.stated:
             if QUANTITIES[letter].of(wall) != value:
@@ -121,15 +121,15 @@ class _Reader:
         except OverflowError:  # 0001-01-01 and 9999-12-31 stand for "never" in many systems
             return moment
 
-    def settle_century(self, wall: datetime) -> None:
+    def is_before_window(self, wall: datetime) -> bool:
         """A two-digit year is within the hundred that began 80 years ago today."""
-        if wall.timetuple()[1:6] < datetime.now(self.zone).timetuple()[1:6]:
-            self.values |= {
-                letter: self.values[letter] + 100 for letter in "yY" if letter in self.values
-            }
-            self.stated = [
-                (letter, value + 100 * (letter in "yY"), at) for letter, value, at in self.stated
-            ]
+        now = datetime.now(self.zone)
+        return wall.timetuple()[1:6] < now.timetuple()[1:6]
+
+    def add_century(self) -> None:
+        stated, self.stated = self.stated, []
+        for letter, value, start in stated:
+            self.keep(letter, min(value + 100, 9999) if letter in "yY" else value, start)
 
     def wall_time(self) -> datetime:
         value = self.values.get
@@ -140,36 +140,36 @@ class _Reader:
 
     def day(self) -> date:
         values = self.values
-        if "Y" in values and "y" not in values and "w" not in values:
+        by_weeks = "Y" in values and "y" not in values
+        if by_weeks and "w" not in values:
             self.move_to("Y")
             cause = "the pattern has a week year (Y) but no week (w)"
             raise self.error(cause, "use yyyy for the calendar year")
-        year, month = values.get("y", values.get("Y", 1970)), values.get("M", 1)
+        first = date(values.get("y", 1970), values.get("M", 1), 1)
+        if by_weeks or "d" not in values or ("D" in values and "M" not in values):
+            # A day beyond the calendar's ends then fails the check that each field fits.
+            return date.fromordinal(min(max(self.counted_day(first), 1), date.max.toordinal()))
+        try:
+            return first.replace(day=values["d"])
+        except ValueError:
+            self.move_to("d")
+            raise self.error("the month has no such day", "correct the date") from None
+
+    def counted_day(self, first: date) -> int:
+        """The ordinal of a day that is given by some count other than the day of the month."""
+        values = self.values
         weekday = values.get("E", 7) % 7
-        if (
-            "d" in values
-            and ("M" in values or "D" not in values)
-            and ("y" in values or "Y" not in values)
-        ):
-            if values["d"] > calendar.monthrange(year, month)[1]:
-                self.move_to("d")
-                raise self.error("the month has no such day", "correct the date")
-            return date(year, month, values["d"])
-        first = date(year, month, 1)
         if "D" in values:
-            ordinal = date(year, 1, 1).toordinal() + values["D"] - 1
-        elif "w" in values:
-            new_year = date(values.get("Y", year), 1, 1)
-            ordinal = week_start(new_year) + 7 * (values["w"] - 1) + weekday
-        elif "W" in values:
-            ordinal = week_start(first) + 7 * (values["W"] - 1) + weekday
-        elif "F" in values or "E" in values:
+            return first.replace(month=1).toordinal() + values["D"] - 1
+        if "w" in values:
+            new_year = date(values.get("Y", first.year), 1, 1)
+            return week_start(new_year) + 7 * (values["w"] - 1) + weekday
+        if "W" in values:
+            return week_start(first) + 7 * (values["W"] - 1) + weekday
+        if "F" in values or "E" in values:
             wait = (weekday - first.isoweekday()) % 7
-            ordinal = first.toordinal() + wait + 7 * (values.get("F", 1) - 1)
-        else:
-            return first
-        # A day beyond the calendar's ends then fails the check that each field fits.
-        return date.fromordinal(min(max(ordinal, 1), date.max.toordinal()))
+            return first.toordinal() + wait + 7 * (values.get("F", 1) - 1)
+        return first.toordinal()
 
     def move_to(self, wanted: str) -> None:
         self.at = next(at for letter, _, at in self.stated if letter == wanted)

@@ -40,6 +40,7 @@ _NAMES = [
         ("JST", 9, "Japan Standard Time"),
         ("KST", 9, "Korean Standard Time"),
         ("AWST", 8, "Australian Western Standard Time"),
+        ("AWDT", 9, "Australian Western Daylight Time"),
         ("ACST", 9.5, "Australian Central Standard Time"),
         ("ACDT", 10.5, "Australian Central Daylight Time"),
         ("AEST", 10, "Australian Eastern Standard Time"),

@@ -21,7 +21,7 @@ class JavaRegex:
 
     def __init__(self, pattern: str) -> None:
         self.pattern = pattern
-        self._translated = translate(pattern)
+        self._translated, self.size = translate(pattern)
         self._compiled = _compile(self._translated)
 
     def search(self, text: str, *, timeout: float = 2.0) -> Match | None:
@@ -73,8 +73,19 @@ class JavaRegex:
         )
 
 
-@lru_cache(maxsize=512)
 def compile_regex(pattern: str) -> JavaRegex:
+    return _if_small(pattern) or _large(pattern)
+
+
+@lru_cache(maxsize=1024)
+def _if_small(pattern: str) -> JavaRegex | None:
+    compiled = JavaRegex(pattern)
+    return compiled if compiled.size <= 500 else None
+
+
+@lru_cache(maxsize=16)
+def _large(pattern: str) -> JavaRegex:
+    """Few of these are kept, because each may hold megabytes."""
     return JavaRegex(pattern)
 
 

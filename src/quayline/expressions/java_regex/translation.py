@@ -10,7 +10,7 @@ from quayline.expressions.java_regex.characters import read_character
 from quayline.expressions.java_regex.cursor import Cursor
 
 LONGEST_PATTERN = 10_000
-_LARGEST_SIZE = 100_000
+_LARGEST_SIZE = 25_000
 _LARGEST_COUNT = 2**31 - 1
 
 _BREAK = r"\n\r\x85\u2028\u2029"
@@ -24,6 +24,7 @@ _QUANTIFIER = re.compile(r"[?*+]|\{([0-9]{1,10})(,([0-9]{1,10})?)?\}")
 _GROUP_KIND = re.compile(r"\?(?:[:=!>]|<[=!]|<([A-Za-z][A-Za-z0-9]*)>)")
 _FLAGS = re.compile(r"\?([idmsuxU]*)(?:-([idmsuxU]*))?([:)])")
 _REFERENCE = re.compile(r"\\(?:([1-9])|k<([A-Za-z][A-Za-z0-9]*)>)")
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]|\.|\[\^|\\[pPuUXg]|\\x[89a-f]")
 _SIGNS = {"?": (0, 1), "*": (0, math.inf), "+": (1, math.inf)}
 
 
@@ -38,29 +39,28 @@ class _Piece:
     """It holds an alternation, or a repeat whose count may vary."""
 
 
-def translate(pattern: str) -> str:
+def translate(pattern: str) -> tuple[str, float]:
+    """The library's pattern, and roughly how many nodes that will compile to."""
     if len(pattern) > LONGEST_PATTERN:
         raise LimitError(
             f"the regular expression is longer than {LONGEST_PATTERN:,} characters",
             remedy="split it, or look the values up in a table",
         )
     cursor = Cursor(pattern)
-    translator = _Translator(cursor)
-    whole = translator.alternatives(0)
+    whole = _Translator(cursor).alternatives(0)
     if cursor.peek():
         raise cursor.error("a ) closes no group", r"remove it, or write \) for the sign", cursor.at)
-    return f"(?a)(?u:{whole.text})" if translator.needs_unicode is False else whole.text
+    return whole.text, whole.size
 
 
 class _Translator:
     def __init__(self, cursor: Cursor) -> None:
         self.cursor = cursor
         self.groups = 0
-        self.closed_groups: set[int] = set()
+        self.closed_groups: dict[int, str] = {}
         self.names: dict[str, int] = {}
         self.behind = False
         self.size = 0.0
-        self.needs_unicode: bool | None = None
 
     def alternatives(self, depth: int) -> _Piece:
         self.cursor.check_depth(depth)
@@ -105,7 +105,6 @@ class _Translator:
         if cursor.take(r"\R"):
             return _leaf(r"(?:\r\n|[\n-\r\x85\u2028\u2029])", 1, 2)
         if cursor.take(r"\X"):
-            self.choose_alphabet(cursor.at - 2, unicode=True)
             return replace(_leaf(r"\X", 1, math.inf), has_choices=True)
         if sign != ".":
             return _leaf(read_character(cursor), 1, 1)
@@ -128,15 +127,13 @@ class _Translator:
             raise cursor.error(cause, "refer to an earlier group", found.start())
         if "i" not in cursor.flags:
             return rf"\g<{number}>"
-        self.choose_alphabet(found.start(), unicode="u" in cursor.flags)
+        # The library cannot ignore the case of ASCII letters alone in a back reference.
+        if "u" not in cursor.flags and _BEYOND_ASCII.search(self.closed_groups[number]):
+            cause = "under (?i), a back reference is supported only to a group of ASCII characters"
+            raise cursor.error(
+                cause, "use (?iu), which ignores case in any alphabet", found.start()
+            )
         return rf"(?i-f:\g<{number}>)"
-
-    def choose_alphabet(self, at: int, *, unicode: bool) -> None:
-        """The library has one alphabet per pattern for `\\X` and for a back reference's case."""
-        if self.needs_unicode not in (None, unicode):
-            cause = r"a back reference under (?i) cannot be mixed with \X, or one under (?iu)"
-            raise self.cursor.error(cause, "use (?iu) throughout", at)
-        self.needs_unicode = unicode
 
     def group(self, depth: int) -> _Piece | None:
         """A group, or nothing for flags that hold to the end of the enclosing one."""
@@ -157,10 +154,10 @@ class _Translator:
             raise cursor.error("a group is not closed", r"add a ), or write \( for the sign", start)
         cursor.flags, self.behind = outer_flags, outer_behind
         if number:
-            self.closed_groups.add(number)
+            self.closed_groups[number] = body.text
         if looks_behind:
             self.check_look_behind(body, self.groups > groups_before, start)
-        group = replace(body, text=f"{opening}{body.text})", size=body.size + 2)
+        group = replace(body, text=f"{opening}{body.text})", size=body.size + (10 if number else 2))
         return _Piece(group.text, 0, 0, group.size) if looks_behind or looks_ahead else group
 
     def opening(self, start: int) -> tuple[str, int]:
@@ -191,6 +188,8 @@ class _Translator:
         is_optional_group = is_group and (fewest, most) == (0, 1) and mode != "+"
         if mode == "+":
             self.refuse_behind("a possessive quantifier", start)
+        if not (mode or piece.longest or piece.has_choices or is_optional_group):
+            most = fewest  # Java drops a further repetition that is always empty, captures and all
         text = piece.text
         if piece.has_choices and not is_optional_group:
             self.refuse_behind("a repeated group that holds a choice", start)
@@ -239,7 +238,7 @@ class _Translator:
 
 
 def _leaf(text: str, shortest: float, longest: float) -> _Piece:
-    return _Piece(text, shortest, longest, 1 + len(text) // 6)
+    return _Piece(text, shortest, longest, 1 + len(text) // 4)
 
 
 def _implied(flags: str) -> frozenset[str]:
