@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from quayline.errors import NodeError, ParseError
 from quayline.formats import charsets
 from quayline.formats.astm import frames, splitting
-from quayline.formats.astm.syntax import STANDARD, TYPE, AstmSyntax, declared_syntax
+from quayline.formats.astm.syntax import STANDARD, AstmSyntax, declared_syntax
 from quayline.formats.delimited.layout import (
     PADDING,
     Endings,
@@ -21,7 +21,6 @@ from quayline.formats.delimited.paths import Path
 from quayline.formats.streams import Window
 from quayline.formats.textual import TextFormat, TextOptions
 
-_TYPE = re.compile(TYPE)
 _LINES = Endings("\r")
 
 
@@ -47,7 +46,7 @@ class Astm(TextFormat[TextOptions]):
         syntax = _required_syntax(scan.source[:80])
         segments = SpacedSegments(scan.read(), syntax)
         message = AstmMessage(self, syntax, segments)
-        message.check_segments(_TYPE, "record")
+        message.check_segments("record")
         for header in segments.named("H")[1:]:
             other = declared_syntax(header[0])
             if not other or other.encoding_characters != syntax.encoding_characters:

@@ -2,7 +2,8 @@
 
 import copy
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import lru_cache
 from typing import Self
 
 from quayline.errors import ParseError
@@ -24,6 +25,10 @@ _BREAK = re.compile("\r\n?|\n")
 
 def without_breaks(text: str) -> str:
     return text.replace("\n", "").replace("\r", "")
+
+
+def _has_breaks(text: str) -> bool:
+    return "\n" in text or "\r" in text
 
 
 class Endings:
@@ -49,10 +54,10 @@ class Endings:
 
     def tidy(self, gap: str) -> str:
         """A gap without a transport's leftovers, which would break the next transport."""
-        return self._leftover.sub("", gap)
+        return gap if gap == self.terminator else self._leftover.sub("", gap)
 
     def closes(self, gap: str) -> bool:
-        return any(character in gap for character in self.characters)
+        return _has_breaks(gap) if self.by_line else self.terminator in gap
 
 
 class Scan:
@@ -62,22 +67,21 @@ class Scan:
         self.source = source.lstrip(PADDING)
         self.endings = endings
         padding = source[: len(source) - len(self.source)]
-        self.lead = re.sub(f"[^{BLANKS}]", "", padding)
+        self.lead = padding and "".join([each for each in padding if each in BLANKS])
         self.gaps: list[str] = []
         self.bodies: list[str] = []
         self.texts: list[str] = []
         self.tail = ""
 
     def read(self, start: int = 0, end: int | None = None) -> Self:
-        source = self.source
-        rows = self.endings.segment.findall(source, start, len(source) if end is None else end)
-        self.tail = ""
-        while rows and not rows[-1][1]:
-            self.tail += rows.pop()[0]
-        bodies = [body for _, body in rows]
-        self.gaps += [gap for gap, _ in rows]
+        parts = self.endings.segment.split(self.source[start:end])
+        gaps, bodies, self.tail = parts[1::3], parts[2::3], ""
+        while bodies and not bodies[-1]:
+            self.tail += gaps.pop() + bodies.pop()
+        self.gaps += gaps
         self.bodies += bodies
-        self.texts += bodies if self.endings.by_line else map(without_breaks, bodies)
+        is_wrapped = not self.endings.by_line and _has_breaks("".join(bodies))
+        self.texts += map(without_breaks, bodies) if is_wrapped else bodies
         return self
 
     def add(self, body: str, text: str) -> None:
@@ -88,18 +92,29 @@ class Scan:
         self.tail = ""
 
     def tags(self, syntax: Syntax) -> list[str]:
-        starts = [text[:4] for text in self.texts]
-        names = {start: syntax.tag_of(start) for start in set(starts)}
-        return [names[start] for start in starts]
+        tag_of = _tag_reader(syntax)
+        return [tag_of(text[:4]) for text in self.texts]
 
     def wrapping(self) -> tuple[int, str] | None:
         """The width and line break of text that is wrapped at a fixed column."""
         first = _BREAK.search(self.source) if self.texts != self.bodies else None
-        if not first or any("\n" in text or "\r" in text for text in self.texts):
+        if not first or _has_breaks("".join(self.texts)):
             return None
         wrapping = first.start(), first[0]
         regular = _wrapped(without_breaks(self.source), *wrapping) == self.source.rstrip(BREAKS)
         return wrapping if regular else None
+
+
+@lru_cache(maxsize=64)
+def _tag_reader(syntax: Syntax) -> Callable[[str], str]:
+    """Gives the name that a segment starts with, or empty text if it is no sound one."""
+
+    @lru_cache(maxsize=512)
+    def sound_tag(start: str) -> str:
+        tag = syntax.tag_of(start)
+        return tag if syntax.is_tag(tag) else ""
+
+    return sound_tag
 
 
 def _wrapped(text: str, width: int, line_break: str) -> str:
@@ -121,10 +136,13 @@ class SpacedSegments(Segments):
         self._tail = endings.tidy(tail)
         self.gap = usual = endings.usual_gap(gaps[-1] or tail)
         self.terminated = endings.closes(tail)
-        self._unusual = [
-            None if gap == usual and body == text else (endings.tidy(gap), body, text)
-            for gap, body, text in zip(gaps, bodies, scan.texts, strict=True)
-        ]
+        # Of each segment that is not written plainly after the usual gap: gap, body and text.
+        self._unusual: list[tuple[str, str, str] | None] = [None] * len(gaps)
+        if gaps.count(usual) < len(gaps) - 1 or bodies != scan.texts:
+            self._unusual = [
+                None if gap == usual and body == text else (endings.tidy(gap), body, text)
+                for gap, body, text in zip(gaps, bodies, scan.texts, strict=True)
+            ]
 
     def copy(self) -> Self:
         duplicate = copy.copy(self)
@@ -141,18 +159,19 @@ class SpacedSegments(Segments):
         super().remove(segment)
 
     def to_text(self, trailers: Collection[str]) -> str:
-        parts: list[str] = []
-        for text, unusual in zip(map(self._join, self.all), self._unusual, strict=True):
-            if unusual:
-                gap, body, unedited = unusual
-                parts += gap, body if text == unedited else text
-            else:
-                parts += self.gap, text
-        parts.append(self._tail if self.terminated or self.tags[-1] in trailers else self.gap)
-        text = "".join(parts)
-        if self._wrapping and "\n" not in text and "\r" not in text:
+        texts = map(self._join, self.all)
+        if any(self._unusual):
+            text = "".join(map(self._as_it_came, texts, self._unusual))
+        else:
+            text = self.gap.join(texts)
+        text += self._tail if self.terminated or self.tags[-1] in trailers else self.gap
+        if self._wrapping and not _has_breaks(text):
             text = _wrapped(text, *self._wrapping)
         return self._lead + text + self._last_break
+
+    def _as_it_came(self, text: str, unusual: tuple[str, str, str] | None) -> str:
+        gap, body, unedited = unusual or (self.gap, text, text)
+        return gap + (body if text == unedited else text)
 
 
 class SpacedMessage(DelimitedMessage):
@@ -161,11 +180,11 @@ class SpacedMessage(DelimitedMessage):
     def to_text(self) -> str:
         return self.segments.to_text(self.syntax.trailers)
 
-    def check_segments(self, tag: re.Pattern[str], word: str) -> None:
+    def check_segments(self, word: str) -> None:
         """Refuse text that is no segment, and a message that stops in the middle of one."""
         tags = self.segments.tags
-        if unnamed := {name for name in set(tags) if not tag.fullmatch(name)}:
-            position = next(at for at, name in enumerate(tags) if name in unnamed)
+        if not all(tags):
+            position = tags.index("")
             text, place = self.segments.all[position][0], f"{word} {position + 1}"
             if self._opens_another(text):
                 raise other_delimiters(place)

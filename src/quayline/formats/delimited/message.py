@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Self
 
-from quayline.errors import NodeError, PathError
+from quayline.errors import NodeError
 from quayline.formats.delimited.paths import LAST_POSITION, Filter, Path, Selectors, Step
 from quayline.formats.delimited.reading import DelimitedReader
 from quayline.formats.delimited.segments import Segment
@@ -229,11 +229,7 @@ class DelimitedMessage(DelimitedReader):
     def _new_segment(self, node: str) -> tuple[str, Segment]:
         text = self.syntax.confine(node.rstrip("\r\n"), Level.SEGMENT)
         tag = self.syntax.tag_of(text)
-        try:
-            named = self._compile(tag) == Path((Step(tag, ()),))
-        except PathError:
-            named = False
-        if not named:
+        if not self.syntax.is_tag(tag):
             remedy = "give the whole segment, name first"
             raise NodeError("the text does not start with a segment name", remedy=remedy, data=node)
         return tag, [text]

@@ -5,7 +5,8 @@ from collections.abc import Callable, Container, Mapping
 from enum import IntEnum
 from typing import ClassVar
 
-from quayline.formats.delimited.paths import Path
+from quayline.errors import PathError
+from quayline.formats.delimited.paths import Path, Step
 
 
 class Level(IntEnum):
@@ -55,6 +56,12 @@ class Syntax(ABC):
 
     def tag_of(self, segment: str) -> str:
         return segment[:9].partition(self.field)[0].upper()
+
+    def is_tag(self, name: str) -> bool:
+        try:
+            return type(self).compile_path(name) == Path((Step(name, ()),))
+        except PathError:
+            return False
 
     def group_enders(self, leader: str) -> Container[str]:
         """The segments that end a group, besides the leader's own namesakes."""

@@ -54,7 +54,7 @@ class X12Syntax(InterchangeSyntax):
         terminator = terminator_at(rest[1:], f"~{component}")
         if len(elements) < 16 or not terminator or terminator in (field, component):
             return None
-        if any(terminator in element for element in elements) or component == field:
+        if terminator in "".join(elements) or component == field:
             return None
         if component and not _DELIMITER.match(component):
             return None

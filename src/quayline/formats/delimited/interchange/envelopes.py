@@ -36,7 +36,7 @@ class EnvelopedSegments(SpacedSegments):
         super().__init__(scan, syntax)
         self._syntax = syntax
         # While counts are due to be put right: the trailers that were true, by identity.
-        self._true_trailers: dict[int, Segment] | None = None
+        self.true_trailers: dict[int, Segment] | None = None
 
     def envelopes(self) -> list[Envelope]:
         """The outermost ones, with their contents, however unsound."""
@@ -70,7 +70,7 @@ class EnvelopedSegments(SpacedSegments):
 
     def recount(self) -> None:
         """Counting waits until someone looks, so that a loop of edits stays linear."""
-        trailers, self._true_trailers = self._true_trailers, None
+        trailers, self.true_trailers = self.true_trailers, None
         if trailers:
             for envelope in self._all_envelopes():
                 trailer = envelope.trailer
@@ -91,9 +91,9 @@ class EnvelopedSegments(SpacedSegments):
         super().remove(segment)
 
     def _note_true_trailers(self) -> None:
-        if self._true_trailers is None:
+        if self.true_trailers is None:
             true = (each.trailer for each in self._all_envelopes() if self.counts_truly(each))
-            self._true_trailers = {id(trailer): trailer for trailer in true if trailer}
+            self.true_trailers = {id(trailer): trailer for trailer in true if trailer}
 
     def _all_envelopes(self) -> Iterator[Envelope]:
         return (inner for outer in self.envelopes() for inner in outer.and_inner())

@@ -1,18 +1,16 @@
 """An interchange, whose edits can neither change its delimiters nor falsify its counts."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from quayline.errors import NodeError
 from quayline.formats.delimited.interchange.envelopes import EnvelopedSegments
-from quayline.formats.delimited.interchange.syntax import TAG, InterchangeSyntax
+from quayline.formats.delimited.interchange.syntax import InterchangeSyntax
 from quayline.formats.delimited.layout import BREAKS, SpacedMessage, other_delimiters
 from quayline.formats.delimited.message import fixed_delimiters
 from quayline.formats.delimited.paths import Step
 from quayline.formats.delimited.segments import Segment
 
-_TAG = re.compile(TAG)
 _UNGUARDED = nullcontext()
 
 
@@ -21,7 +19,7 @@ class InterchangeMessage(SpacedMessage):
     segments: EnvelopedSegments
 
     def check(self) -> None:
-        self.check_segments(_TAG, "segment")
+        self.check_segments("segment")
         for tag in self.syntax.delimiter_fields:
             if tag in self.segments.tags[1:]:
                 for header in self.segments.named(tag):
@@ -91,7 +89,7 @@ class InterchangeMessage(SpacedMessage):
         return declared is not None and declared.delimiters == syntax.delimiters
 
     def _find_segments(self, steps: tuple[Step, ...]) -> Sequence[Segment]:
-        if any(step.tag in self.syntax.trailers for step in steps):
+        if self.segments.true_trailers and any(step.tag in self.syntax.trailers for step in steps):
             self.segments.recount()
         return super()._find_segments(steps)
 
