@@ -27,7 +27,7 @@ AS_SAVED = {
     "title": "Ward census\n" + CLEAN,
     "padded title": "Census,,\n,,\n" + CLEAN,
     "title in a later cell": ",Census,\n" + CLEAN,
-    "title with a rival separator": "Census, March\n" + SEMICOLONS,
+    "title with a rival separator": "Census, March\n\n" + SEMICOLONS,
     "comments": "# Exported today\n# By the ward\n" + CLEAN,
     "letter case and spaces": CLEAN.replace("mrn,name,ward", " MRN ,Name\xa0,WARD "),
     "trailing empty columns": CLEAN.replace("\n", ",,\n"),
@@ -69,8 +69,9 @@ def test_a_file_as_people_save_it_gives_the_clean_result_whole_or_split(text):
             ["1,2"],
         ),
         ("name\nLind, Jo\nRay, Al\n", "line 1: .*title.*skipLines", {"separator": ";"}, None),
-        ("codes\nA;B;C\nD;E;F\n", "line 1: .*title.*skipLines", {"separator": ","}, None),
+        ("Allergy codes\nA;B;C\nD;E;F\n", "line 1: .*title.*skipLines", {"separator": ","}, None),
         ("Ward notes\nnil\na;b;c\nnil\n", "line 1: .*title", {"skipLines": 0}, None),
+        ("Census\n" + SEMICOLONS, "line 1: .*title", {"separator": ";"}, ["7", "8"]),
         ("weight\n61,5\n80,2\n", "line 1: .*title.*skipLines", {"separator": ";"}, None),
         ("Census\nmrn,name\n7,Lind\n", "line 1: .*title.*skipLines", {"skipLines": 1}, ["7"]),
         ("Census, May\n" + CLEAN, "line 2: .*more values.*skipLines", {"skipLines": 1}, ["7", "8"]),
@@ -235,6 +236,7 @@ def test_a_member_is_read_as_its_file_was():
     assert [member.get_value("weight, kg") for member in members] == ["61,5", "80"]
     assert [each.get_value("2") for each in split("a;1,5\nb;2\n", header=False)] == ["1,5", "2"]
     assert split("mrn,name\n") == []
+    assert [each.to_text() for each in split("Census\n\na;b\n1;2\n3\n")][1] == "a;b\n3\n"
 
 
 @pytest.mark.parametrize("encoding", ["windows-1252", "utf-16"])

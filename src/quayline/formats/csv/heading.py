@@ -58,17 +58,18 @@ def find_table(text: str, options: CsvOptions) -> tuple[Dialect, int]:
     declared, start = declared_separator(text)
     for line in islice(LINE.finditer(text, start), options.skip_lines or 0):
         start = line.end()
-    candidates = options.separator or declared or [mark for mark in SEPARATORS if mark in text]
+    named = options.separator or declared
+    candidates = named or [mark for mark in SEPARATORS if mark in text]
     finds_title = options.header and options.skip_lines is None
     readings = [_read(text, start, mark, finds_title) for mark in candidates or ","]
-    best = _best(text, readings) or _read(text, start, options.separator or declared or ",", False)
+    best = _best(text, readings) or _read(text, start, named or ",", False)
     if not options.header:
         return dialect_for(best.dialect.separator, bool(options.trim_spaces)), start
     if not best.rows:
         remedy = "send the column names, or set formatOptions.header to false"
         raise ParseError("the file is empty, with no header", place="line 1", remedy=remedy)
     header, separator = best.rows[0], best.dialect.separator
-    if finds_title and not (_titles_are_clear(best) and _header_is_clear(best)):
+    if finds_title and not (_titles_are_clear(best, bool(named)) and _header_is_clear(best)):
         cause = "this line could be the header, or a title above it"
         first = (best.titles or best.rows)[0]
         remedy = f"{SKIP_LINES} (0 if none), and check formatOptions.separator"
@@ -106,21 +107,21 @@ def _best(text: str, readings: list[_Reading]) -> _Reading | None:
     return best
 
 
-def _titles_are_clear(reading: _Reading) -> bool:
+def _titles_are_clear(reading: _Reading, is_named: bool) -> bool:
     """The other reading is a table of one column, some of whose values hold the separator."""
     titles, (header, *rows) = reading.titles, reading.rows
     if all(title.text.startswith("#") for title in titles):
         return True
     numbers = sum(1 for value in header.values if _is_number(value))
     is_padded = len(titles[0].values) > 1
-    has_bare_commas = reading.dialect.separator == "," and not _is_spaced(reading)
-    if not (is_padded or (len(rows[0].values) > 1 if rows else has_bare_commas)):
-        return False
+    # One column's values may well hold semicolons, bars, or a comma and a space.
+    surely_divided = is_named or (reading.dialect.separator in ",\t" and not _is_spaced(reading))
     if titles[-1].end < header.start:
-        return numbers < header.filled
+        goes_on = bool(rows) and len(rows[0].values) > 1
+        return numbers < header.filled and (is_padded or surely_divided or goes_on)
     if is_padded:
         return header.filled > 2 and 2 * numbers < header.filled
-    return header.filled > 2 and not numbers and (has_bare_commas or " " in titles[0].text.strip())
+    return header.filled > 2 and not numbers and surely_divided
 
 
 def _header_is_clear(reading: _Reading) -> bool:

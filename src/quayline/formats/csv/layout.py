@@ -22,6 +22,7 @@ class CsvLayout(Layout):
         self.head = "".join(head)
         self.newline = newline
         self.record = dialect.record
+        self.is_ragged = not options.header
         cells = dialect.cells(self.header) if self.header else []
         self.columns = Columns(self.value_of(cell, 0) for cell in cells)
         self.width = len(cells)
@@ -96,14 +97,13 @@ class CsvLayout(Layout):
         return changed
 
     def member(self, row: str, ending: str) -> str:
-        """One row is too little to tell two separators apart, so such a member names its own."""
-        member = super().member(row, ending)
+        """One row is too little to judge a title or a separator by, so a member settles both."""
+        declared, end = declared_separator(self.above)
+        above = self.above if self.options.skip_lines else self.above[:end]
         judged_by = self.header if self.named > 1 else self.header + row
-        if self.options.separator or not self.dialect.rivals.search(judged_by):
-            return member
-        if declared_separator(member)[0]:
-            return member
-        return f"sep={self.dialect.separator}{self.newline}{member}"
+        if not (declared or self.options.separator) and self.dialect.rivals.search(judged_by):
+            above = f"sep={self.dialect.separator}{self.newline}{above}"
+        return above + self.header + self.header_ending + row + ending
 
     def _encode(self, value: str, *, quoted: bool = False) -> str:
         guarded = formulas.guard(value) if self.options.guard_formulas else value

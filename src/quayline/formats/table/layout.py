@@ -15,6 +15,8 @@ class Layout(ABC):
     record: re.Pattern[str]
     newline: str
     empty_row: str
+    is_ragged = False
+    """Whether one row can have a column that another lacks."""
 
     @abstractmethod
     def is_blank(self, row: str) -> bool: ...

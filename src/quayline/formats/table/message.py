@@ -44,9 +44,12 @@ class TableMessage(TextMessage):
         compiled = compile_path(path)
         if not compiled:
             return 1
+        rows = self._rows_of(compiled)
         if compiled.column is None:
-            return len(self._rows_of(compiled))
-        return sum(1 for _ in self._cells(compiled.column, self._rows_of(compiled)))
+            return len(rows)
+        if self.layout.is_ragged:
+            return sum(1 for _ in self._cells(compiled.column, rows))
+        return 0 if self.layout.find(compiled.column) is None else len(rows)
 
     def set_value(self, path: str, value: str) -> None:
         compiled = compile_path(path)
