@@ -88,6 +88,10 @@ def test_framing_is_taken_off(captured):
     assert [READER.parse(each).to_bytes() for each in members] == [CLEAN, CLEAN]
 
 
+def test_an_mllp_ending_is_not_part_of_the_last_field():
+    assert READER.parse(CLEAN.rstrip() + b"\x1c\r").get_value("L-3") == "N"
+
+
 def test_a_capture_whose_line_endings_an_editor_changed_is_still_read():
     captured = re.sub(b"\r\n?", b"\n", b"".join(FRAMES))
     assert READER.parse(captured).get_value("R-4") == "5.40"

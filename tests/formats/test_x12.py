@@ -136,7 +136,8 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one_and_keeps_its_bytes(sav
 
 
 def test_what_a_transport_leaves_behind_is_dropped():
-    assert READER.parse(f"\ufeff\x0b{CLEAN}\x1c\r\x1a".encode()).to_text() == CLEAN
+    for text in (CLEAN, CLEAN.removesuffix("~")):
+        assert READER.parse(f"\ufeff\x0b{text}\x1c\r\x1a".encode()).to_text() == text
 
 
 @pytest.mark.parametrize(
@@ -209,6 +210,7 @@ class TestEdits:
         [
             lambda text: text.replace("~", "~\r\n"),
             lambda text: text.replace("~", "\n"),
+            lambda text: text.removesuffix("~") + "\r\n",
             lambda text: wrapped(text, 80) + "\r\n",
         ],
     )

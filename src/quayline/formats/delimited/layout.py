@@ -78,6 +78,10 @@ class Scan:
         gaps, bodies, self.tail = parts[1::3], parts[2::3], ""
         while bodies and not bodies[-1]:
             self.tail += gaps.pop() + bodies.pop()
+        if len(bodies) > 1 and end is None and (self.endings.by_line or not self.tail):
+            # With no terminator to part them, the file's own ending has stuck to the last segment.
+            last = bodies[-1].rstrip("\x1a\x1c" if self.endings.by_line else "\x1a\x1c\r\n")
+            bodies[-1], self.tail = last, bodies[-1][len(last) :] + self.tail
         self.gaps += gaps
         self.bodies += bodies
         is_wrapped = not self.endings.by_line and _has_breaks("".join(bodies))
@@ -135,7 +139,7 @@ class SpacedSegments(Segments):
             gaps, bodies, tail = [*map(without_breaks, gaps)], scan.texts, without_breaks(tail)
         self._tail = endings.tidy(tail)
         self.gap = usual = endings.usual_gap(gaps[-1] or tail)
-        self.terminated = endings.closes(tail)
+        self.terminated = endings.closes(self._tail)
         # Of each segment that is not written plainly after the usual gap: gap, body and text.
         self._unusual: list[tuple[str, str, str] | None] = [None] * len(gaps)
         if gaps.count(usual) < len(gaps) - 1 or bodies != scan.texts:
