@@ -276,6 +276,12 @@ def test_a_deflate_bomb_is_refused_at_the_size_limit():
         )
 
 
+def test_a_flood_of_empty_items_is_refused():
+    flood = implicit(0x00081140, implicit(0xFFFEE000, b"") * 100_000)
+    with pytest.raises(LimitError, match="more than 100,000 elements"):
+        configured("dicom", limits=Limits(message_bytes=1_000_000)).parse(flood)
+
+
 @pytest.mark.parametrize("name", ["chrH31", "chrH32", "chrI2", "chrX1", "chrX2", "chrRuss"])
 def test_the_standards_own_names_are_encoded_as_it_shows(name):
     data = (SHIPPED / "charset_files" / f"{name}.dcm").read_bytes()

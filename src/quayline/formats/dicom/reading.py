@@ -8,7 +8,7 @@ import re
 import struct
 from dataclasses import dataclass
 
-from quayline.errors import ParseError
+from quayline.errors import LimitError, ParseError
 from quayline.formats.dicom.dictionary import META_GROUP, look_up
 from quayline.formats.dicom.elements import (
     EXPLICIT,
@@ -30,6 +30,8 @@ _IMPLICIT_HEADER = {"little": struct.Struct("<HHI"), "big": struct.Struct(">HHI"
 _LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 _VRS = {(a + b).encode(): a + b for a in _LETTERS for b in _LETTERS}
 _DELIMITER_GROUP = (b"\xfe\xff", b"\xff\xfe")
+_BYTES_FOR_EACH_HEADER = 64
+"""Millions of empty items deflate to almost nothing, but each costs memory once it is read."""
 _ZEROS = re.compile(rb"\0*+")
 _SEND_AGAIN = "the file is cut short or damaged, so have it sent again"
 
@@ -62,6 +64,8 @@ class Reader:
         self.limits = limits
         self.open: list[_Open] = []
         self.repeating: set[DataSet] = set()
+        self.most_headers = max(limits.message_bytes // _BYTES_FOR_EACH_HEADER, 100_000)
+        self.headers = 0
 
     def read_meta(self) -> DataSet:
         meta = DataSet(EXPLICIT)
@@ -197,6 +201,11 @@ class Reader:
     def _header(self, syntax: Syntax, limit: int) -> tuple[int, int]:
         if self.at + 8 > limit:
             raise self._error("the data stops where an element or a delimiter is due", self.at)
+        self.headers += 1
+        if self.headers > self.most_headers:
+            cause = f"the message has more than {self.most_headers:,} elements and items"
+            remedy = "send a smaller one, or raise the setting limits.messageBytes"
+            raise LimitError(cause, place=f"offset {self.at}", remedy=remedy)
         group, number, length = _IMPLICIT_HEADER[syntax.order].unpack_from(self.data, self.at)
         self.at += 8
         return group << 16 | number, length
