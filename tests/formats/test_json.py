@@ -271,6 +271,7 @@ def test_a_number_stands_bare_in_a_template_and_no_tag_stands_in_an_escape():
         ['{"a": "cut\n', '{"a": 2}\n', '{"a": 3}\n'],
         ['{"entry": [\n{"a": 1},\n{"a": 2}\n'],
         ['{"a": 1}, "b": [\n{"c": 2}\n]}'],
+        ["{}\n", "[\n" * 50 + "oops\n", "{}"],
         ['{"a": 1} and more'],
         ["12"],
         [""],

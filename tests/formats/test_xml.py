@@ -56,6 +56,7 @@ def test_public_files_have_the_values_that_expat_reads_and_stay_unchanged(path):
         *("/a/b/c", "/a/b[2]/*[1]", "/a/*/@k", "/a/text()", "/a[2]", "//b[last()]/div", "//@*"),
         *("/a/or", "//*[div div 2 = 3]", "//b[c * 2=8]/@k", "//*[or or c]", "/a/b[.//c][ 1 ]"),
         *("(//c | //div)[2]", "//c/ancestor::b/attribute::k", "//c/../following-sibling :: *"),
+        *("//*//c", "/a//b//text()", "//node()//*[1]", "//@k//c", "//*//@k", "//b//c/..", "/.//c"),
         *("//comment()", "//processing-instruction('p')", "/a/node()", "//b[/a/@k = 1]"),
         *("//*[not(self::b) and position() mod 2 = 1]", "//b[@k > -1][name() != 'a/b']"),
     ],

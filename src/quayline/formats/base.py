@@ -4,11 +4,12 @@ import base64
 import binascii
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from quayline.declarations import Declared
-from quayline.errors import InvalidError, NodeError, QuaylineError
+from quayline.errors import InvalidError, LimitError, NodeError, ParseError, QuaylineError
 from quayline.limits import Limits
 
 WHOLE = "/"
@@ -60,6 +61,25 @@ class Format(ABC, Generic[OptionsT]):
             whole += chunk
             self.limits.check_size(len(whole))
         yield bytes(whole)
+
+    def read_all(self, data: bytes, path: str, *, as_nodes: bool = False) -> list[str]:
+        """What a path matches in each message of a file, in order, or else in its envelope."""
+
+        def read(message: bytes) -> list[str]:
+            parsed = self.parse(message)
+            return parsed.get_all_nodes(path) if as_nodes else parsed.get_all_values(path)
+
+        members = list(self.split([data]))
+        found: list[str] = []
+        for number, member in enumerate(members, 1):
+            try:
+                found += read(member)
+            except (ParseError, NodeError) as error:
+                raise error.within(f"message {number}" if len(members) > 1 else "") from None
+        if not found and sum(map(len, members)) < len(data):
+            with suppress(ParseError, LimitError):
+                return read(data)
+        return found
 
     def acknowledge(self, data: bytes, refusal: QuaylineError | None) -> bytes | None:
         """The answer to one message: empty if none is due, None if the format has no answers."""

@@ -14,6 +14,7 @@ _NOT_SPACE = re.compile(f"[^{SPACE}]")
 _NEXT_DOCUMENT = re.compile(r"[\r\n][\x0b\x1e\ufeff]?[{\[]")
 _LONGEST_TOKEN = 16
 """A scan that stops this near the end of its text may have met only part of a word or number."""
+_FIRST_LOOK = 4096
 _MOST_STEPS = 32
 
 
@@ -31,10 +32,11 @@ def compile_split(path: str) -> tuple[Step, ...]:
 class _Scanner:
     def __init__(self, stream: Stream) -> None:
         self.stream = stream
-        self._usual_size = 4096
+        self._usual_size = _FIRST_LOOK
 
     def value_end(self, at: int) -> int:
         size, limits = self._usual_size, self.stream.limits
+        self._usual_size = _FIRST_LOOK
         while True:
             text = self.stream.peek(at, size)
             settled = size - _LONGEST_TOKEN if len(text) == size else size
@@ -75,9 +77,9 @@ class Documents(_Scanner):
             start, _ = self.next_mark(0, _NOT_PADDING)
             try:
                 end, in_lines = self._document_end(start)
-            except _BrokenError:
+            except _BrokenError as error:
                 in_lines = in_lines or self._two_whole_lines_follow(start)
-                end = self._next_line_start(start) if in_lines else self._stream_end()
+                end = self._bad_line_end(start, error.at) if in_lines else self._stream_end()
             yield self.stream.take(end)
             if not self.stream.peek(0, 1):
                 return
@@ -105,6 +107,15 @@ class Documents(_Scanner):
         except _BrokenError:
             return False
         return has_line
+
+    def _bad_line_end(self, start: int, fault: int) -> int:
+        """A line that is cut short may take the next for its own, so its fault shows in the third.
+
+        A fault further on is that of a longer document, which is not to be scanned again.
+        """
+        second = self._next_line_start(start)
+        is_near = fault <= second or fault <= self._next_line_start(second)
+        return second if is_near else self._next_line_start(fault - 1)
 
     def _next_line_start(self, start: int) -> int:
         at, mark = self.next_mark(start, _NEXT_DOCUMENT)

@@ -1,6 +1,6 @@
 """What the names in a path mean in one document."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -8,7 +8,7 @@ from lxml import etree
 
 from quayline.errors import NodeError
 from quayline.formats.xml.parsing import Element
-from quayline.formats.xml.xpath import Expression, Name
+from quayline.formats.xml.xpath import Name
 
 Scope = Mapping[str | None, str]
 """The prefixes in force at an element. None is the default namespace."""
@@ -48,14 +48,10 @@ class Namespaces:
             self._tags[name] = ("*",) if name.local == "*" else tuple(tags)
         return self._tags[name]
 
-    def bind(self, expression: Expression) -> etree.XPath:
+    def bind(self, parts: Iterable[str | Name]) -> etree.XPath:
         prefixes: dict[str, str] = {}
-        parts = (
-            part if isinstance(part, str) else self._test(part, prefixes)
-            for part in expression.parts
-        )
-        text = "".join(parts)
-        return _compiled(text if expression.gives_nodes else f"string({text})", *prefixes.items())
+        texts = (part if isinstance(part, str) else self._test(part, prefixes) for part in parts)
+        return _compiled("".join(texts), *prefixes.items())
 
     def spell(self, name: Name, scope: Scope) -> tuple[str, str]:
         """How to write a new name in a scope, and any declaration that must go with it."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 from lxml import etree
@@ -14,7 +14,7 @@ from quayline.formats.xml.namespaces import RESERVED
 from quayline.formats.xml.parsing import Element
 from quayline.formats.xml.spelling import is_element, write
 from quayline.formats.xml.steps import Step, plain_steps
-from quayline.formats.xml.xpath import compile_xpath
+from quayline.formats.xml.xpath import Expression, compile_xpath
 
 
 class Attribute(NamedTuple):
@@ -35,11 +35,12 @@ def select(document: Document, path: str) -> Iterator[Sequence[Node]]:
     expression = compile_xpath(path)
     document.sweep()
     try:
-        result: Any = document.namespaces.bind(expression)(document.root)
+        if not expression.gives_nodes:
+            as_text = document.namespaces.bind(["string(", *expression.parts, ")"])
+            return iter([[str(as_text(document.root))]])
+        result = _search(document, expression)
     except etree.XPathError:
         raise parsing.too_many_nodes() from None
-    if not expression.gives_nodes:
-        return iter([[str(result)]])
     return iter([[_as_node(each) for each in result if not _is_in_doctype(each, document)]])
 
 
@@ -79,6 +80,17 @@ def written_attribute(attribute: Attribute, document: Document) -> re.Match[str]
         if not prefix or uri == RESERVED.get(prefix, scope.get(parsing.with_stand_ins(prefix))):
             return found
     raise AssertionError("the tree holds an attribute that its start tag lacks")
+
+
+def _search(document: Document, expression: Expression) -> list[Any]:
+    """One `//` at a time: libxml2 would compare every match with every other to drop repeats."""
+    found: list[Any] = [document.root]
+    for start, end in pairwise([0, *expression.descents, len(expression.parts)]):
+        search = document.namespaces.bind(["." if start else "", *expression.parts[start:end]])
+        elements = {each: None for each in found if etree.iselement(each) and is_element(each)}
+        outermost = (each for each in elements if elements.keys().isdisjoint(each.iterancestors()))
+        found = [match for each in outermost for match in search(each)]
+    return found
 
 
 def _follow(document: Document, steps: tuple[Step, ...]) -> Iterator[Sequence[Node]]:

@@ -58,6 +58,8 @@ class Expression:
     """Whether it sees prefixes or IDs, which lxml does not keep true as a tree is edited."""
     step_starts: tuple[int, ...]
     """If the expression is one path, where each step starts, with the slashes before it."""
+    descents: tuple[int, ...]
+    """If that path only goes down, which of its parts are a `//` after the first step."""
 
 
 @lru_cache(maxsize=1024)
@@ -76,7 +78,8 @@ class _Reader:
         self._at = self._depth = self._open_predicates = 0
         self._parts: list[str | Name] = []
         self._step_starts: list[int] = []
-        self._is_one_path = True
+        self._descents: list[int] = []
+        self._is_one_path = self._only_goes_down = True
         self._needs_source = False
 
     def read(self) -> Expression:
@@ -84,7 +87,8 @@ class _Reader:
         if self._peek():
             raise self._needs("a slash, an operator or its end")
         starts = tuple(self._step_starts) if self._is_one_path and gives_nodes else ()
-        return Expression(tuple(self._parts), gives_nodes, self._needs_source, starts)
+        descents = tuple(self._descents) if starts and self._only_goes_down else ()
+        return Expression(tuple(self._parts), gives_nodes, self._needs_source, starts, descents)
 
     def _expression(self) -> bool:
         self._depth += 1
@@ -119,6 +123,7 @@ class _Reader:
             if self._peek() not in ("[", "/", "//"):
                 return gives_nodes
             self._check_nodes(gives_nodes, start)
+            self._only_goes_down &= self._depth > 1
             self._predicates()
         elif token[1] == "/" and not self._starts_step(1):
             if self._depth == 1 and self._peek(1) in ("/", "//"):
@@ -166,9 +171,13 @@ class _Reader:
 
     def _note_step(self) -> None:
         if self._depth == 1:
+            if self._step_starts and self._peek() == "//":
+                self._descents.append(len(self._parts))
             self._step_starts.append(self._tokens[self._at].start(1))
 
     def _step(self) -> None:
+        if self._depth == 1 and (self._peek() in (".", "..") or self._peek(1) == "::"):
+            self._only_goes_down = False
         if self._accept(".") or self._accept(".."):
             return
         axis = "attribute" if self._accept("@") else "child"
