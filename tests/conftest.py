@@ -1,4 +1,8 @@
+import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.support.engine import Engine
+from tests.support.peers import Receiver
 
 settings.register_profile(
     "seeded",
@@ -8,3 +12,22 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="module")
+def engine(tmp_path_factory):
+    """Shared by a module's tests, each of which uses channels of its own."""
+    with Engine(tmp_path_factory.mktemp("engine")) as running:
+        yield running
+
+
+@pytest.fixture
+def own_engine(tmp_path):
+    with Engine(tmp_path) as running:
+        yield running
+
+
+@pytest.fixture
+def receiver():
+    with Receiver() as listening:
+        yield listening

@@ -25,6 +25,9 @@ class Declared:
     A rule that spans attributes goes in `__post_init__`, and raises `InvalidError`.
     """
 
+    EXAMPLE: ClassVar[dict[str, Any]] = {}
+    """Shown beside the schema."""
+
     __pydantic_config__: ClassVar[dict[str, Any]] = {
         "alias_generator": camel_case,
         "allow_inf_nan": False,

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
@@ -31,12 +30,11 @@ _EXPECTED = {
 
 
 def validate(declared: type[T], raw: Any, checks: Checks | None = None, *, place: str = "") -> T:
-    model: type = declared
     try:
-        result: T = _adapter(model).validate_python(raw, context=checks)
+        result: T = _adapter(declared).validate_python(raw, context=checks)
     except ValidationError as error:
         found = error.errors(include_url=False)[:_MOST_PROBLEMS]
-        schema = json_schema(model)
+        schema = json_schema(declared)
         problems = [each for details in found for each in _explain(details, raw, schema, place)]
         raise ProblemsError(problems) from None
     return result
@@ -47,14 +45,20 @@ class _WithoutTitles(GenerateJsonSchema):
         return False
 
 
-@cache
+_SCHEMAS: dict[type, Schema] = {}
+_ADAPTERS: dict[type, TypeAdapter[Any]] = {}
+
+
 def json_schema(declared: type) -> Schema:
-    return _adapter(declared).json_schema(schema_generator=_WithoutTitles)
+    if declared not in _SCHEMAS:
+        _SCHEMAS[declared] = _adapter(declared).json_schema(schema_generator=_WithoutTitles)
+    return _SCHEMAS[declared]
 
 
-@cache
 def _adapter(declared: type) -> TypeAdapter[Any]:
-    return TypeAdapter(declared)
+    if declared not in _ADAPTERS:
+        _ADAPTERS[declared] = TypeAdapter(declared)
+    return _ADAPTERS[declared]
 
 
 def _explain(details: ErrorDetails, raw: Any, root: Schema, place: str) -> Iterator[QuaylineError]:

@@ -1,0 +1,5 @@
+"""`python -m quayline`."""
+
+from quayline.cli import main
+
+main()

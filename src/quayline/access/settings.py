@@ -1,0 +1,51 @@
+"""The engine's settings. Only an administrator changes them, and never through MCP."""
+
+from dataclasses import dataclass, field, fields
+from typing import Annotated, Any
+
+from annotated_types import Interval
+
+from quayline.declarations import Declared, camel_case
+from quayline.errors import InvalidError, suggest
+from quayline.limits import KIB, MIB, Limits
+from quayline.validation import validate
+
+
+@dataclass(frozen=True, kw_only=True)
+class McpSettings(Declared):
+    enabled: bool = True
+    """Whether /mcp answers at all."""
+    return_message_content: bool = False
+    """The content switch: whether anything that can hold patient data leaves through MCP."""
+    max_page_size: Annotated[int, Interval(ge=1, le=10_000)] = 100
+    """The most items in one page of a list."""
+    max_request_bytes: Annotated[int, Interval(ge=KIB, le=256 * MIB)] = 4 * MIB
+    """The largest request."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(Declared):
+    mcp: McpSettings = field(default_factory=McpSettings)
+    limits: Limits = field(default_factory=Limits)
+
+    @classmethod
+    def of(cls, stored: dict[str, Any]) -> "Settings":
+        """From values under dotted keys. Raises `InvalidError`."""
+        grouped: dict[str, dict[str, Any]] = {}
+        for key in cls().flat().keys() & stored.keys():
+            group, name = key.split(".")
+            grouped.setdefault(group, {})[name] = stored[key]
+        return validate(cls, grouped)
+
+    def flat(self) -> dict[str, Any]:
+        return {
+            f"{group}.{camel_case(each.name)}": getattr(values, each.name)
+            for group, values in vars(self).items()
+            for each in fields(values)
+        }
+
+    def changed(self, key: str, value: Any) -> "Settings":
+        current = self.flat()
+        if key not in current:
+            raise InvalidError("unknown setting", remedy=suggest(key, current), data=key)
+        return self.of(current | {key: value})

@@ -1,0 +1,50 @@
+"""The `quayline` command."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from quayline.cli import accounts, administration, channels, files, nodes, samples, sending, serving
+from quayline.cli.engines import Data, Url
+from quayline.errors import QuaylineError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # they would print local variables, and so messages
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for module in (serving, files, channels, samples, sending, nodes, accounts, administration):
+    app.add_typer(module.app)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"quayline {version('quayline')}")
+        raise typer.Exit
+
+
+@app.callback()
+def quayline(
+    data: Data = None,
+    url: Url = None,
+    show_version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Quayline, a healthcare interface engine.
+
+    Try "quayline demo" first. Then start your own with "quayline serve", and give it a channel
+    with "quayline apply FILE --deploy".
+    """
+
+
+def main() -> None:
+    try:
+        app()
+    except QuaylineError as error:
+        print(f"error: {error.describe(with_data=True)}", file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,88 @@
+"""`status` and `channel`: operating channels."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+import typer
+
+from quayline.cli.engines import Data, Url, call, listed
+from quayline.cli.output import AsJson, print_json, print_table
+
+app = typer.Typer()
+channel = typer.Typer(no_args_is_help=True, help="Deploy, start, stop, pause or resume a channel.")
+app.add_typer(channel, name="channel")
+
+ChannelId = Annotated[str, typer.Argument(metavar="ID", help="The channel's id.")]
+Node = Annotated[str | None, typer.Option("--node", metavar="ID", help="One of its destinations.")]
+
+_ACTIONS = {
+    "deploy": "Put the saved revision live. A channel's first deploy also starts it.",
+    "start": "Start receiving and delivering.",
+    "stop": "Stop receiving and delivering. Waiting messages stay safe.",
+    "pause": "Stop receiving, and let the queues drain. With --node, hold one destination.",
+    "resume": "Undo a pause. With --node, also end a hold by resending what was rejected.",
+    "retry": "Have the destination named by --node try now, in place of waiting.",
+    "skip": "Have the destination named by --node move its first message to the error queue.",
+}
+
+
+@app.command()
+def status(
+    channel_id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Just one.")] = None,
+    as_json: AsJson = False,
+    data: Data = None,
+    url: Url = None,
+) -> None:
+    """Show each channel's state, queues and trouble."""
+    channels = list(listed("get_status", "channels", channelId=channel_id))
+    if as_json:
+        print_json(channels)
+    elif not channels:
+        print('There are no channels yet. Add one with "quayline apply FILE --deploy".')
+    else:
+        headings = ("channel", "state", "received", "per second", "inbound", "outbound", "error")
+        print_table(headings, map(_row, channels))
+        if notes := [f"{each['id']}: {note}" for each in channels for note in _notes(each)]:
+            print("", *notes, sep="\n")
+
+
+def _row(channel: dict[str, Any]) -> list[object]:
+    totals = (channel[key] for key in ("id", "state", "received", "receivedPerSecond"))
+    return [*totals, *(channel["queues"][name] for name in ("inbound", "outbound", "error"))]
+
+
+def _notes(channel: dict[str, Any]) -> Iterator[str]:
+    if "fault" in channel:
+        yield channel["fault"]
+    if channel["undeployedChanges"] and channel["state"] != "undeployed":
+        yield "it has saved changes that are not deployed"
+    if channel["refused"]:
+        yield f"{channel['refused']:,} refused without being stored; the engine's log says why"
+    for each in channel["destinations"]:
+        if each["state"] not in ("running", channel["state"]):
+            age = (
+                f", the oldest for {each['oldestSeconds']:,.0f} s"
+                if "oldestSeconds" in each
+                else ""
+            )
+            reason = f": {each['reason']}" if "reason" in each else ""
+            yield f"{each['node']} is {each['state']} with {each['waiting']:,} waiting{age}{reason}"
+    for group in channel["errors"]:
+        yield f"{group['count']:,} in the error queue from {group['node']}. {group['explanation']}"
+
+
+def _declare(action: str) -> None:
+    def control(
+        channel_id: ChannelId, node: Node = None, data: Data = None, url: Url = None
+    ) -> None:
+        result = call("control_channel", channelId=channel_id, action=action, nodeId=node)
+        if node:
+            print(f"channel {channel_id}, destination {node}: {action} done")
+        else:
+            print(f"channel {channel_id}: {result['state']}, revision {result['deployedRevision']}")
+
+    channel.command(action, help=_ACTIONS[action])(control)
+
+
+for _action in _ACTIONS:
+    _declare(_action)

@@ -1,0 +1,147 @@
+"""`apply`, `export` and `schema`: objects as YAML files."""
+
+import difflib
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from quayline.cli.engines import Data, Url, call, listed
+from quayline.cli.output import AsJson, print_json, read_file, remark, unreadable
+from quayline.errors import InvalidError, ProblemsError, QuaylineError
+
+app = typer.Typer()
+
+
+@app.command()
+def apply(
+    files: Annotated[list[Path], typer.Argument(help="YAML files, or folders of them.")],
+    deploy: Annotated[
+        bool, typer.Option("--deploy", help="Also deploy and start channels.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only check, and show the diff.")
+    ] = False,
+    as_json: AsJson = False,
+    data: Data = None,
+    url: Url = None,
+) -> None:
+    """Save the objects in YAML files.
+
+    If any is wrong, all problems are listed and nothing is saved. Saving a channel does not change
+    what is running until it is deployed.
+    """
+    changes = call("apply_documents", documents=read_all(files), dryRun=dry_run)["objects"]
+    failures = []
+    for change in changes:
+        if deploy and not dry_run and change["kind"] == "channel":
+            try:
+                for action in ("deploy", "start"):
+                    change["state"] = call(
+                        "control_channel", channelId=change["id"], action=action
+                    )["state"]
+            except QuaylineError as error:
+                failures.append(
+                    error.within(f"channel {change['id']} is saved, but was not deployed")
+                )
+        if not as_json:
+            _describe(change, dry_run=dry_run)
+    if as_json:
+        print_json(
+            [{key: each[key] for key in each.keys() - {"before", "after"}} for each in changes]
+        )
+    if failures:
+        raise ProblemsError(failures)
+
+
+def read_all(paths: list[Path]) -> list[dict[str, Any]]:
+    from quayline.documents.yaml_files import read_documents
+
+    documents, problems = [], []
+    for file in (file for path in paths for file in _files_in(path)):
+        data = read_file(file)
+        try:
+            if not (found := read_documents(data)):
+                raise InvalidError("the file holds no document")
+        except QuaylineError as error:
+            problems.append(error.within(str(file)))
+            continue
+        for number, document in enumerate(found, 1):
+            name = f"{file}, document {number}" if len(found) > 1 else str(file)
+            documents.append({"file": name, "document": document})
+    if problems:
+        raise ProblemsError(problems)
+    return documents
+
+
+def _files_in(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    found = (file for file in path.rglob("*") if file.suffix.lower() in (".yaml", ".yml"))
+    files = sorted(file for file in found if "/." not in f"/{file.relative_to(path)}")
+    if not files:
+        raise InvalidError("the folder holds no YAML file", place=str(path))
+    return files
+
+
+def _describe(change: dict[str, Any], *, dry_run: bool) -> None:
+    from quayline.documents.yaml_files import write_document
+
+    would = "would be " if dry_run and change["change"] != "unchanged" else ""
+    words = [would + change["change"]]
+    if change["samplesChanged"]:
+        words.append(f"new or changed samples: {change['samplesChanged']}")
+    if "state" in change:
+        words.append(f"deployed and {change['state']}")
+    print(f"{change['kind']} {change['id']}: {', '.join(words)}")
+    if dry_run:
+        before, after = (
+            write_document(change[side]) if side in change else "" for side in ("before", "after")
+        )
+        print(
+            "".join(
+                difflib.unified_diff(
+                    before.splitlines(True), after.splitlines(True), "saved", "file"
+                )
+            ),
+            end="",
+        )
+
+
+@app.command()
+def export(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where the files go.")],
+    include_content: Annotated[
+        bool, typer.Option("--include-content", help="Also write what may be patient data.")
+    ] = False,
+    data: Data = None,
+    url: Url = None,
+) -> None:
+    """Write every object to a YAML file, ready for git.
+
+    What may be patient data is left out and named, unless you ask for it.
+    """
+    from quayline.documents.yaml_files import write_document
+
+    for exported in listed("export_documents", "objects", includeContent=include_content):
+        document = exported["document"]
+        file = folder / f"{document['id']}.{document['kind']}.yaml"
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            file.touch(mode=0o600 if include_content else 0o666)
+            file.write_text(write_document(document), encoding="utf-8")
+        except OSError as error:
+            raise unreadable(file, error) from None
+        print(file)
+        if exported["leftOut"]:
+            remark(f"  left out, as it may be patient data: {', '.join(exported['leftOut'])}")
+
+
+@app.command()
+def schema(kind: Annotated[str, typer.Argument(help="A kind of object.")] = "channel") -> None:
+    """Print the JSON Schema of a kind of object, for your editor. Needs no engine."""
+    from quayline.documents import KINDS
+    from quayline.operations.saving import kind_of
+    from quayline.validation import json_schema
+
+    print_json(json_schema(KINDS[kind_of({"kind": kind})]))

@@ -1,0 +1,47 @@
+"""Prints results: as JSON for programs, and as tables for people."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from quayline import system
+from quayline.errors import InvalidError
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, ensure_ascii=False))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Nothing is cut or wrapped, so that an id can be copied and a line can be searched for."""
+    lines = [[each.upper() for each in headings], *([*map(printable, row)] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print("  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+def printable(value: object) -> str:
+    """Text that others wrote must not drive the terminal."""
+    text = f"{value:,}" if type(value) is int else "" if value is None else str(value)
+    return "".join(each if each.isprintable() else " " for each in text)
+
+
+def remark(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+def unreadable(path: Path, error: OSError) -> InvalidError:
+    return InvalidError(system.describe(error), place=str(path))
+
+
+def read_file(path: Path) -> bytes:
+    try:
+        return sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
+    except OSError as error:
+        raise unreadable(path, error) from None

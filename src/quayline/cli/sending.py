@@ -1,0 +1,95 @@
+"""`send`: plays a sending system, over MLLP."""
+
+import asyncio
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from quayline.cli.engines import Data
+from quayline.cli.output import AsJson, print_json, printable, remark, unreadable
+from quayline.connectors.base import Delivered, Outgoing, Rejected, Result, Transient
+from quayline.errors import ParseError, QuaylineError, UnavailableError
+from quayline.expressions.tags import Escape, Template
+from quayline.formats.hl7 import Hl7
+from quayline.limits import MIB
+
+app = typer.Typer()
+
+_HL7 = Hl7()
+_PROGRESS_EVERY = 1000
+
+
+@app.command()
+def send(
+    files: Annotated[list[Path], typer.Argument(help="HL7 files. A batch is split.")],
+    host: Annotated[str, typer.Option(help="The listener's address.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65_535, help="The listener's port.")] = 6661,
+    timeout: Annotated[float, typer.Option(help="Seconds to wait for each ACK.")] = 30,
+    as_json: AsJson = False,
+    data: Data = None,
+) -> None:
+    """Send HL7 messages over MLLP, waiting for each ACK. Exits with 1 if any is rejected."""
+    accepted, rejections = asyncio.run(_send_all(files, host, port, timeout))
+    if as_json:
+        print_json({"accepted": accepted, "rejected": len(rejections), "rejections": rejections})
+    else:
+        print(*rejections, f"{accepted:,} accepted, {len(rejections):,} rejected", sep="\n")
+    if rejections:
+        raise typer.Exit(1)
+
+
+async def _send_all(
+    files: list[Path], host: str, port: int, timeout: float
+) -> tuple[int, list[str]]:
+    from quayline.connectors.mllp.sender import MllpDestinationSettings, MllpSender
+
+    sender = MllpSender(
+        MllpDestinationSettings(type="mllp", host=host, port=port, timeout_seconds=timeout)
+    )
+    accepted, rejections = 0, []
+    try:
+        for number, (place, body) in enumerate(_messages(files), 1):
+            result: Result = await sender.send(Outgoing(body, _HL7, number, _no_tags))
+            match result:
+                case Delivered():
+                    accepted += 1
+                case Rejected(response):
+                    said = response.decode(errors="replace").partition("MSA")
+                    rejections.append(f"{place}: {printable(''.join(said[1:]).strip())}")
+                case Transient(cause):
+                    remedy = f"{accepted:,} were accepted before it; check {host}:{port}"
+                    raise UnavailableError(cause, place=place, remedy=remedy)
+            if number % _PROGRESS_EVERY == 0:
+                remark(f"{number:,} sent")
+    finally:
+        await sender.close()
+    return accepted, rejections
+
+
+def _messages(files: list[Path]) -> Iterator[tuple[str, bytes]]:
+    for file in files:
+        try:
+            with file.open("rb") as stream:
+                for number, member in enumerate(
+                    _HL7.split(iter(partial(stream.read, MIB), b"")), 1
+                ):
+                    yield f"{file}, message {number}", _for_the_wire(member)
+        except OSError as error:
+            raise unreadable(file, error) from None
+        except QuaylineError as error:
+            raise error.within(str(file)) from None
+
+
+def _for_the_wire(member: bytes) -> bytes:
+    """With CR endings. What does not parse goes as it is, which is a fair test of a channel."""
+    try:
+        return _HL7.parse(member).to_bytes()
+    except ParseError:
+        return member.strip(b"\x0b\x1c\r\n")
+
+
+async def _no_tags(template: Template, escape: Escape) -> str:
+    raise QuaylineError("MLLP has no use for node tags")

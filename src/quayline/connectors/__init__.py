@@ -1,0 +1,21 @@
+"""One module for each transport: its typed settings, its source and its destination."""
+
+from quayline.connectors.base import Connector, DestinationSettings, SourceSettings
+from quayline.plugins import Registry
+
+CONNECTORS: Registry[Connector] = Registry(
+    "connector",
+    {
+        "mllp": "quayline.connectors.mllp:CONNECTOR",
+        "file": "quayline.connectors.files:CONNECTOR",
+        "discard": "quayline.connectors.discard:CONNECTOR",
+    },
+)
+
+
+def source_settings() -> list[type[SourceSettings]]:
+    return [settings for name in CONNECTORS.names() if (settings := CONNECTORS[name].source)]
+
+
+def destination_settings() -> list[type[DestinationSettings]]:
+    return [settings for name in CONNECTORS.names() if (settings := CONNECTORS[name].destination)]

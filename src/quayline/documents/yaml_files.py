@@ -1,0 +1,100 @@
+"""Reads and writes documents as YAML, so that a code such as 0123 or 2.10 keeps its spelling."""
+
+import io
+import re
+from collections.abc import Iterator
+from itertools import count
+from typing import Any
+
+from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, SequenceNode
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
+
+from quayline.documents.base import Json
+from quayline.errors import InvalidError, LimitError
+
+_MOST_VALUES = 2_000_000
+_DEEPEST = 64
+_WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(\.[0-9]+)?")
+
+
+def read_documents(data: bytes) -> list[Json]:
+    """Each document in a file. JSON is YAML too."""
+    try:
+        roots = list(YAML(typ="safe", pure=True).compose_all(data))
+    except YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        problem = getattr(error, "problem", None) or getattr(error, "reason", "")
+        remedy = "check its indentation and quotes, and that it is saved as UTF-8"
+        raise InvalidError(f"not YAML: {problem}", place=_place(mark), remedy=remedy) from None
+    except RecursionError:
+        raise _too_much() from None
+    documents = []
+    for root in roots:
+        document = _value(root, count(), 0)
+        if isinstance(document, dict):
+            documents.append(document)
+        elif document is not None:
+            remedy = "start it with kind: channel, and put --- between documents"
+            raise InvalidError("not a document", place=_place(root.start_mark), remedy=remedy)
+    return documents
+
+
+def _value(node: Node, counter: Iterator[int], depth: int) -> Any:
+    if next(counter) > _MOST_VALUES or depth > _DEEPEST:
+        raise _too_much()
+    if isinstance(node, ScalarNode):
+        return node.value if node.style else _plain(node.value)
+    if isinstance(node, SequenceNode):
+        return [_value(item, counter, depth + 1) for item in node.value]
+    own, merged = {}, {}
+    for key, item in node.value:
+        value = _value(item, counter, depth + 1)
+        if not isinstance(key, ScalarNode) or key.value in own:
+            remedy = "remove one; a value that starts with { needs quotes"
+            raise InvalidError("a repeated or odd key", place=_place(key.start_mark), remedy=remedy)
+        if key.value == "<<" and isinstance(item, MappingNode):
+            merged = value
+        else:
+            own[key.value] = value
+    return merged | own
+
+
+def _plain(text: str) -> Any:
+    """A number only if it would be spelled the same way again."""
+    if found := _NUMBER.fullmatch(text):
+        number = float(text) if found[1] else int(text)
+        return number if str(number) == text else text
+    return _WORDS.get(text, text)
+
+
+def _place(mark: Any) -> str:
+    return f"line {mark.line + 1}, column {mark.column + 1}" if mark else ""
+
+
+def _too_much() -> LimitError:
+    return LimitError(f"the file expands to over {_MOST_VALUES:,} values or {_DEEPEST} levels")
+
+
+def write_document(document: Json) -> str:
+    yaml = YAML()
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.width = 1_000_000  # folded lines make poor diffs
+    stream = io.StringIO()
+    yaml.dump(_styled(document), stream)
+    return stream.getvalue()
+
+
+def _styled(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _styled(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_styled(item) for item in value]
+    if not isinstance(value, str) or value.isprintable():
+        return value
+    # A block cannot hold a bare CR, and needs a fragile hint to start with white space.
+    fits_block = (
+        re.sub(r"[\n\t]", "", value).isprintable() and "\n" in value and not value[0].isspace()
+    )
+    return (LiteralScalarString if fits_block else DoubleQuotedScalarString)(value)

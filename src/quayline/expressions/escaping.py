@@ -1,0 +1,73 @@
+"""Keeps a tag's value a value in a URL, a header, a file name or SQL. Formats escape their own."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from urllib.parse import quote
+
+from quayline.errors import ExpressionError
+from quayline.expressions.tags import Tag, Template
+
+_UNFIT_FOR_FILE_NAME = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|]')
+_TAG_MARK = "\x00"
+_SQL_TOKEN = re.compile(
+    r"""(?P<text>'(?:[^']|'')*+')|(?P<other>"[^"]*+"|`[^`]*+`|--[^\n]*+|/\*.*?\*/)|\x00""",
+    re.DOTALL,
+)
+
+
+def for_url(value: str, before: str) -> str:
+    if "?" not in before and value in (".", ".."):
+        raise ExpressionError("a value of only dots would leave the URL's path", data=value)
+    return quote(value, safe="")
+
+
+def for_header(value: str, before: str) -> str:
+    """Spaces for line breaks, and percent escapes for whatever else a header cannot carry."""
+    printable = "".join(map(chr, range(0x20, 0x7F)))
+    return quote(re.sub(r"[\r\n\t]+", " ", value).strip(), safe=printable)
+
+
+def for_file_name(value: str, before: str) -> str:
+    """No separators, nothing that Windows refuses, and no dot that hides a file or climbs out."""
+    name = _UNFIT_FOR_FILE_NAME.sub("_", value)
+    starts_name = not before.rpartition("/")[2].strip(".")
+    return f"_{name[1:]}" if starts_name and name.startswith(".") else name
+
+
+@dataclass(frozen=True)
+class Statement:
+    """SQL with a bound parameter between each two pieces."""
+
+    pieces: tuple[str, ...]
+    parameters: tuple[Template, ...]
+
+
+def as_statement(template: Template) -> Statement:
+    """A tag becomes a parameter. So does a quoted string with tags in it, such as '%{PID-5}%'."""
+    if raw := next((tag for tag in template.tags if tag.raw), None):
+        remedy = "leave [raw] out: a value is always bound as a parameter"
+        raise ExpressionError("a tag cannot become SQL", place=raw.place, remedy=remedy)
+    marked = "".join(
+        part.replace(_TAG_MARK, "") if isinstance(part, str) else _TAG_MARK
+        for part in template.parts
+    )
+    tags = iter(template.tags)
+    pieces, parameters, taken = [], [], 0
+    for token in _SQL_TOKEN.finditer(marked):
+        if _TAG_MARK not in token[0]:
+            continue
+        if token["other"]:
+            cause = "a tag cannot stand in a quoted name or a comment"
+            raise ExpressionError(cause, place=next(tags).place, remedy="use it only as a value")
+        text = token["text"][1:-1].replace("''", "'") if token["text"] else token[0]
+        pieces.append(marked[taken : token.start()])
+        parameters.append(replace(template, parts=tuple(_interleaved(text, tags))))
+        taken = token.end()
+    return Statement((*pieces, marked[taken:]), tuple(parameters))
+
+
+def _interleaved(text: str, tags: Iterator[Tag]) -> Iterator[str | Tag]:
+    for piece in re.split(f"({_TAG_MARK})", text):
+        if piece:
+            yield next(tags) if piece == _TAG_MARK else piece

@@ -1,0 +1,112 @@
+"""The /mcp endpoint: who may come in, and how much they may send."""
+
+from contextlib import AbstractAsyncContextManager
+from importlib.metadata import version
+from typing import Any
+
+from mcp import types
+from mcp.server.auth.middleware.auth_context import AuthContextMiddleware
+from mcp.server.auth.middleware.bearer_auth import BearerAuthBackend, RequireAuthMiddleware
+from mcp.server.auth.provider import AccessToken
+from mcp.server.lowlevel import Server
+from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.middleware.authentication import AuthenticationMiddleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.types import Message, Receive, Scope, Send
+
+from quayline.access.callers import Caller, identify
+from quayline.errors import ForbiddenError, LimitError, QuaylineError
+from quayline.http_bodies import read_at_most
+from quayline.limits import MIB
+from quayline.mcp.tools import Context, ToolCalls, tools
+from quayline.operations.engine import Engine
+from quayline.operations.invoke import note_refusal
+
+_INSTRUCTIONS = """\
+Quayline is a healthcare interface engine. To build a channel: get_schema (kind channel), \
+save_object, push_sample with an invented message, test_step until the run ends, control_channel \
+to deploy, then get_status. Scripts are JavaScript, with source, message (getValue, setValue, \
+getNode, setNode, getCount) and qie.info. Unless an administrator has turned the content switch \
+on, you see no message text, not even in tests: use condition nodes to check values. Never put a \
+real patient's data in a sample, script or description."""
+
+
+class McpEndpoint:
+    def __init__(self, engine: Engine, security: TransportSecuritySettings) -> None:
+        self._engine = engine
+        server: Server[Any] = Server(
+            "quayline",
+            version=version("quayline"),
+            instructions=_INSTRUCTIONS,
+            on_list_tools=_list_tools,
+            on_call_tool=ToolCalls(engine),
+            get_tool_input_schema=lambda name: (
+                tools()[name].input_schema if name in tools() else None
+            ),
+        )
+        sealing = RequestStateSecurity(keys=[engine.keys.derive("confirmations")])
+        server.middleware.append(RequestStateBoundary(sealing, default_audience="quayline"))
+        # The SDK's limit is fixed, and ours is a setting, so `_admit` applies that first.
+        self._sessions = StreamableHTTPSessionManager(
+            server, security_settings=security, max_request_body_size=256 * MIB
+        )
+        admitted = AuthContextMiddleware(RequireAuthMiddleware(self._admit, required_scopes=[]))
+        self._authenticated = AuthenticationMiddleware(admitted, BearerAuthBackend(self))
+
+    def running(self) -> AbstractAsyncContextManager[None]:
+        return self._sessions.run()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if self._engine.settings.mcp.enabled:
+            await self._authenticated(scope, receive, send)
+        else:
+            error = ForbiddenError(
+                "MCP is turned off", remedy="an administrator can set mcp.enabled"
+            )
+            await _refusal(error, 403)(scope, receive, send)
+
+    async def verify_token(self, token: str) -> AccessToken | None:
+        caller = self._identify(token)
+        if caller is None:
+            return None
+        return AccessToken(
+            token=token, client_id=caller.token_id, scopes=[], subject=caller.user.name
+        )
+
+    def _identify(self, token: str) -> Caller | None:
+        enabled = self._engine.settings.mcp.enabled
+        return identify(self._engine.configuration.accounts, token, "mcp") if enabled else None
+
+    async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        request.state.identify = lambda: self._identify(request.user.access_token.token)
+        limit = self._engine.settings.mcp.max_request_bytes
+        body = await read_at_most(request, limit)
+        if body is None:
+            if caller := request.state.identify():
+                note_refusal(self._engine, caller, LimitError.code)
+            error = LimitError(
+                f"the request is larger than mcp.maxRequestBytes, {limit:,} bytes",
+                remedy=f"a person can add large samples in the console at {self._engine.url}/, "
+                "or with: quayline sample add",
+            )
+            await _refusal(error, 413)(scope, receive, send)
+            return
+        unread: list[Message] = [{"type": "http.request", "body": body}]
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        await self._sessions.handle_request(scope, replay, send)
+
+
+async def _list_tools(context: Context, params: Any) -> types.ListToolsResult:
+    return types.ListToolsResult(tools=list(tools().values()))
+
+
+def _refusal(error: QuaylineError, status: int) -> JSONResponse:
+    problem = {"code": types.INVALID_REQUEST, "message": f"{error.code}: {error}"}
+    return JSONResponse({"jsonrpc": "2.0", "id": None, "error": problem}, status)

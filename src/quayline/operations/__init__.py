@@ -1,0 +1,27 @@
+"""Everything that a user can do, each written once. Importing a module declares its operations."""
+
+from quayline.operations import (
+    accounts,
+    administration,
+    channels,
+    checks,
+    files,
+    objects,
+    samples,
+    schemas,
+    trials,
+)
+from quayline.operations.declare import OPERATIONS
+
+__all__ = [
+    "OPERATIONS",
+    "accounts",
+    "administration",
+    "channels",
+    "checks",
+    "files",
+    "objects",
+    "samples",
+    "schemas",
+    "trials",
+]

@@ -1,0 +1,204 @@
+"""Users, zones and tokens."""
+
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+
+from quayline.access.callers import issue_token
+from quayline.declarations import Checked, Declared
+from quayline.documents.base import Id
+from quayline.errors import InvalidError, NotFoundError, suggest
+from quayline.operations.call import Arguments, Call
+from quayline.operations.declare import Effect, administration
+from quayline.storage.accounts import User
+
+_BUILT_IN_USER = "admin"
+
+
+def _check_user_name(name: str) -> None:
+    if not 0 < len(name) <= 128 or not all(each.isalnum() or each in "._-@+" for each in name):
+        remedy = "use letters, digits and . _ - @ +"
+        raise InvalidError("this is not a valid user name", remedy=remedy, data=name)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Account(Declared):
+    name: str
+    administrator: bool
+    grants: dict[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class OnUser(Arguments):
+    name: Annotated[str, Checked(_check_user_name)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChangeUser(OnUser):
+    grants: dict[str, Literal["none", "view", "manage", "edit"]] = field(default_factory=dict)
+    administrator: bool | None = None
+
+
+def _find_user(call: Call, name: str) -> User:
+    accounts = call.engine.configuration.accounts
+    if (user := accounts.user(name)) is None:
+        raise NotFoundError(
+            "there is no such user", remedy=suggest(name, accounts.user_names()), data=name
+        )
+    call.ids["userName"] = name
+    return user
+
+
+def _put_user(call: Call, user: User, arguments: ChangeUser) -> Account:
+    accounts = call.engine.configuration.accounts
+    for zone in arguments.grants.keys() - accounts.zones():
+        remedy = f"add it with quayline zone add, or {suggest(zone, accounts.zones())}"
+        raise NotFoundError("there is no such zone", remedy=remedy, data=zone)
+    grants = {
+        zone: each for zone, each in (user.grants | arguments.grants).items() if each != "none"
+    }
+    administrator = (
+        user.administrator if arguments.administrator is None else arguments.administrator
+    )
+    if user.name == _BUILT_IN_USER and not administrator:
+        raise InvalidError("the user admin is always an administrator")
+    changed = replace(user, grants=grants, administrator=administrator)
+    accounts.put_user(changed)
+    rights = [
+        *(["administrator"] * administrator),
+        *(f"{zone}={each}" for zone, each in grants.items()),
+    ]
+    call.ids |= {"userName": user.name, "rights": " ".join(rights)}
+    return Account(**vars(changed))
+
+
+@administration(Effect.ADDS)
+async def add_user(call: Call, arguments: ChangeUser) -> Account:
+    """Adds a user, with a right in each of some zones."""
+    if call.engine.configuration.accounts.user(arguments.name):
+        remedy = "change their rights with quayline user change"
+        raise InvalidError("this user exists", remedy=remedy, data=arguments.name)
+    return _put_user(call, User(arguments.name, False, {}), arguments)
+
+
+@administration(Effect.CHANGES)
+async def change_user(call: Call, arguments: ChangeUser) -> Account:
+    """Changes a user's rights in the zones that are named."""
+    return _put_user(call, _find_user(call, arguments.name), arguments)
+
+
+@administration(Effect.CHANGES)
+async def remove_user(call: Call, arguments: OnUser) -> Account:
+    """Removes a user and their tokens."""
+    user = _find_user(call, arguments.name)
+    if user.name == _BUILT_IN_USER:
+        raise InvalidError("the user admin cannot be removed", remedy="revoke its tokens instead")
+    call.engine.configuration.accounts.remove_user(user.name)
+    return Account(**vars(user))
+
+
+@dataclass(frozen=True, kw_only=True)
+class UserList(Declared):
+    users: list[Account]
+
+
+@administration(Effect.READS)
+async def list_users(call: Call, arguments: Arguments) -> UserList:
+    """Lists the users and their rights."""
+    accounts = call.engine.configuration.accounts
+    return UserList(users=[Account(**vars(accounts.user(name))) for name in accounts.user_names()])
+
+
+@dataclass(frozen=True, kw_only=True)
+class AddZone(Arguments):
+    name: Id
+
+
+@dataclass(frozen=True, kw_only=True)
+class ZoneList(Declared):
+    zones: list[str]
+
+
+@administration(Effect.ADDS)
+async def add_zone(call: Call, arguments: AddZone) -> ZoneList:
+    """Adds a zone."""
+    accounts = call.engine.configuration.accounts
+    if arguments.name in accounts.zones():
+        raise InvalidError("this zone exists", data=arguments.name)
+    accounts.add_zone(arguments.name)
+    call.ids["zone"] = arguments.name
+    return ZoneList(zones=accounts.zones())
+
+
+@administration(Effect.READS)
+async def list_zones(call: Call, arguments: Arguments) -> ZoneList:
+    """Lists the zones."""
+    return ZoneList(zones=call.engine.configuration.accounts.zones())
+
+
+@dataclass(frozen=True, kw_only=True)
+class CreateToken(Arguments):
+    user: str
+    access: Literal["read", "manage", "full"]
+    audience: Literal["mcp", "api"] = "mcp"
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewToken(Declared):
+    id: str
+    token: str = field(repr=False)
+
+
+@administration(Effect.ADDS)
+async def create_token(call: Call, arguments: CreateToken) -> NewToken:
+    """Makes a bearer token. It is shown this once."""
+    user, accounts = _find_user(call, arguments.user), call.engine.configuration.accounts
+    token_id, token = issue_token(accounts, user.name, arguments.access, arguments.audience)
+    call.ids |= {"tokenId": token_id, "access": arguments.access, "audience": arguments.audience}
+    return NewToken(id=token_id, token=token)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TokenSummary(Declared):
+    id: str
+    user: str
+    access: str
+    audience: str
+    created: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class TokenList(Declared):
+    tokens: list[TokenSummary]
+
+
+@administration(Effect.READS)
+async def list_tokens(call: Call, arguments: Arguments) -> TokenList:
+    """Lists the tokens by id. The tokens themselves are not stored."""
+    return TokenList(
+        tokens=[
+            TokenSummary(
+                id=each.id,
+                user=each.user,
+                access=each.access,
+                audience=each.audience,
+                created=datetime.fromtimestamp(each.created_at, UTC).isoformat(timespec="seconds"),
+            )
+            for each in call.engine.configuration.accounts.tokens()
+        ]
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RevokeToken(Arguments):
+    id: str
+
+
+@administration(Effect.CHANGES)
+async def revoke_token(call: Call, arguments: RevokeToken) -> RevokeToken:
+    """Ends a token at once."""
+    if not call.engine.configuration.accounts.remove_token(arguments.id):
+        raise NotFoundError("no token has this id", remedy="see quayline token list")
+    call.engine.trials.clear(arguments.id)
+    call.ids["tokenId"] = arguments.id
+    return arguments

@@ -1,0 +1,69 @@
+"""Settings and the audit log."""
+
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from quayline.declarations import Declared
+from quayline.documents.base import Json
+from quayline.operations.call import Arguments, Call
+from quayline.operations.declare import Effect, administration
+from quayline.operations.paging import Paged
+
+
+@dataclass(frozen=True, kw_only=True)
+class SettingList(Declared):
+    settings: Json
+
+
+@administration(Effect.READS)
+async def list_settings(call: Call, arguments: Arguments) -> SettingList:
+    """Gives every setting's value."""
+    return SettingList(settings=call.engine.settings.flat())
+
+
+@dataclass(frozen=True, kw_only=True)
+class SetSetting(Arguments):
+    key: str
+    value: Any
+
+    def locate(self, call: Call) -> None:
+        value = call.engine.settings.changed(self.key, self.value).flat()[self.key]
+        call.ids["setting"] = f"{self.key}={str(value).lower()}"
+
+
+@administration(Effect.CHANGES)
+async def set_setting(call: Call, arguments: SetSetting) -> SettingList:
+    """Changes a setting, from the next response on."""
+    settings = call.engine.settings.changed(arguments.key, arguments.value)
+    call.engine.configuration.set_setting(arguments.key, settings.flat()[arguments.key])
+    await call.engine.use_settings(settings)
+    return SettingList(settings=settings.flat())
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditPage(Declared):
+    entries: list[Json]
+    next_cursor: str | None = None
+
+
+@administration(Effect.READS)
+async def list_audit(call: Call, arguments: Paged) -> AuditPage:
+    """Gives the audit log, oldest first."""
+    size = arguments.page_size(call)
+    entries = list(islice(call.engine.audit.entries(after=arguments.place(call)[0]), size + 1))
+    cursor = arguments.cursor_at(call, entries[size - 1]["number"]) if len(entries) > size else None
+    return AuditPage(entries=entries[:size], next_cursor=cursor)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditVerdict(Declared):
+    entries: int
+    problems: list[str]
+
+
+@administration(Effect.READS)
+async def verify_audit(call: Call, arguments: Arguments) -> AuditVerdict:
+    """Finds entries of the audit log that were changed or removed."""
+    count, problems = call.engine.audit.verify()
+    return AuditVerdict(entries=count, problems=problems)

@@ -1,0 +1,204 @@
+"""Saves the documents of users' files, and gives them back."""
+
+import base64
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from quayline.access.callers import Access, Right
+from quayline.content import WITHHELD
+from quayline.declarations import Declared
+from quayline.documents.base import Json
+from quayline.documents.sample import Sample
+from quayline.errors import ForbiddenError, InvalidError, ProblemsError, QuaylineError
+from quayline.operations import sample_bodies, saving
+from quayline.operations.call import Arguments, Call
+from quayline.operations.declare import Effect, operation
+from quayline.operations.paging import Paged
+from quayline.pipeline.plan import Plan
+from quayline.storage.objects import Saved
+from quayline.storage.samples import StoredSample, new_sample_id
+
+
+@dataclass(frozen=True, kw_only=True)
+class FiledDocument(Declared):
+    file: str
+    document: Json = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Apply(Arguments):
+    documents: list[FiledDocument]
+    dry_run: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change(Declared):
+    kind: str
+    id: str
+    change: str
+    """created, updated or unchanged."""
+    before: Json | None = None
+    after: Json
+    samples_changed: int
+    revision: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Applied(Declared):
+    objects: list[Change]
+
+
+@dataclass(frozen=True, repr=False)
+class _Pending:
+    before: Saved | None
+    document: Json
+    samples: list[tuple[StoredSample, bytes]]
+
+
+@operation(Access.FULL, Right.EDIT, Effect.CHANGES, tool=False)
+async def apply_documents(call: Call, arguments: Apply) -> Applied:
+    """Saves all of the documents or, if any is wrong, none."""
+    pending: dict[tuple[str, str], _Pending] = {}
+    problems: list[QuaylineError] = []
+    for filed in arguments.documents:
+        try:
+            before = saving.stored_before(call, filed.document)
+            document, plan = saving.checked(call, filed.document)
+            if (name := (document["kind"], document["id"])) in pending:
+                raise InvalidError(
+                    "an earlier document has this id", place="id", remedy="rename one"
+                )
+            pending[name] = _Pending(before, document, _changed_samples(call, plan))
+        except ForbiddenError as error:
+            raise error.within(filed.file) from None
+        except QuaylineError as error:
+            found = error.problems if isinstance(error, ProblemsError) else [error]
+            problems += [problem.within(filed.file) for problem in found]
+    if problems:
+        raise ProblemsError(problems)
+    with call.engine.configuration.database:
+        changes = [_apply(call, each, dry_run=arguments.dry_run) for each in pending.values()]
+    call.ids = {"objects": " ".join(f"{each.kind}/{each.id}@{each.revision}" for each in changes)}
+    return Applied(objects=changes)
+
+
+def _apply(call: Call, pending: _Pending, *, dry_run: bool) -> Change:
+    before, saved = pending.before, pending.before
+    unchanged = before is not None and before.document == pending.document and not pending.samples
+    if not unchanged and not dry_run:
+        saved = saving.save(call, pending.document)
+        for sample, body in pending.samples:
+            call.engine.configuration.samples.put(sample, body)
+    return Change(
+        kind=pending.document["kind"],
+        id=pending.document["id"],
+        change="unchanged" if unchanged else "updated" if before else "created",
+        before=before.document if before else None,
+        after=pending.document,
+        samples_changed=len(pending.samples),
+        revision=saved.revision if saved else None,
+    )
+
+
+def _changed_samples(call: Call, plan: Plan) -> list[tuple[StoredSample, bytes]]:
+    changed, problems = [], []
+    for index, (listed, old) in enumerate(_paired(call, plan)):
+        try:
+            if change := _sample_change(call, plan, listed, old):
+                changed.append(change)
+        except QuaylineError as error:
+            problems.append(error.within(f"samples[{index}].body"))
+    ids = [each.id for each in plan.channel.samples if each.id]
+    if len(ids) > len(set(ids)):
+        problems.append(
+            InvalidError("two samples have one id", place="samples", remedy="rename one")
+        )
+    if problems:
+        raise ProblemsError(problems)
+    return changed
+
+
+def _paired(call: Call, plan: Plan) -> Iterator[tuple[Sample, StoredSample | None]]:
+    """Each listed sample with the stored one it updates. One added by hand matches by id only."""
+    stored = {each.id: each for each in call.engine.configuration.samples.of(plan.channel.id)}
+    named = {each.id for each in plan.channel.samples}
+    free = [each for each in stored.values() if each.id not in named and each.exportable]
+    for listed in plan.channel.samples:
+        if listed.id:
+            yield listed, stored.get(listed.id)
+        else:
+            old = next((each for each in free if each.description == listed.description), None)
+            free = [each for each in free if each is not old]
+            yield listed, old
+
+
+def _sample_change(
+    call: Call, plan: Plan, listed: Sample, old: StoredSample | None
+) -> tuple[StoredSample, bytes] | None:
+    if listed.body == WITHHELD:
+        if old is None:
+            raise InvalidError(
+                "no stored sample stands behind this placeholder", remedy="give the body"
+            )
+        return None
+    message_format = plan.format_named(listed.format or plan.format.name)
+    read = sample_bodies.from_bytes if listed.encoding else sample_bodies.from_text
+    body = read(message_format, listed.body)
+    alike = old and (old.description, old.format) == (listed.description, message_format.name)
+    if old and alike and call.engine.configuration.samples.holds(old, body.data):
+        return None
+    sample = StoredSample(
+        channel_id=plan.channel.id,
+        id=old.id if old else listed.id or new_sample_id(),
+        description=listed.description,
+        format=message_format.name,
+        origin="console",
+        added_by=call.caller.user.name,
+        exportable=True,
+        is_text=body.is_text,
+        size=len(body.data),
+    )
+    return sample, body.data
+
+
+@dataclass(frozen=True, kw_only=True)
+class Export(Paged):
+    include_content: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportedObject(Declared):
+    document: Json
+    left_out: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exported(Declared):
+    objects: list[ExportedObject]
+    next_cursor: str | None = None
+
+
+@operation(Access.READ, Right.VIEW, Effect.READS_CONTENT, tool=False)
+async def export_documents(call: Call, arguments: Export) -> Exported:
+    """Gives every object as its file would hold it, by default without what may be patient data."""
+    page, cursor = arguments.page(call, call.visible(), lambda each: f"{each.kind}/{each.id}")
+    exported = []
+    for saved in page:
+        stored = call.engine.configuration.samples.of(saved.id)
+        kept = [each for each in stored if each.exportable or arguments.include_content]
+        samples = {"samples": [_as_listed(call, each) for each in kept]} if kept else {}
+        left_out = [f"sample {each.id}" for each in stored if each not in kept]
+        exported.append(ExportedObject(document=saved.document | samples, left_out=left_out))
+    return Exported(objects=exported, next_cursor=cursor)
+
+
+def _as_listed(call: Call, sample: StoredSample) -> dict[str, Any]:
+    body = call.engine.configuration.samples.body(sample)
+    listed = {"id": sample.id, "description": sample.description, "format": sample.format}
+    if sample.is_text:
+        return listed | {"body": body.map(bytes.decode)}
+    return listed | {
+        "encoding": "base64",
+        "body": body.map(lambda data: base64.b64encode(data).decode()),
+    }

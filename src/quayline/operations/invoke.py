@@ -1,0 +1,92 @@
+"""Runs an operation: rights, then the audit log, then the work, then the content gate."""
+
+import logging
+from contextlib import suppress
+from typing import Any
+
+from quayline.access.callers import Caller
+from quayline.documents.base import Json
+from quayline.errors import (
+    AuditUnavailableError,
+    ForbiddenError,
+    NotFoundError,
+    QuaylineError,
+    UnavailableError,
+    suggest,
+)
+from quayline.operations import OPERATIONS
+from quayline.operations.call import Arguments, Call
+from quayline.operations.declare import Effect
+from quayline.operations.engine import Engine
+from quayline.validation import validate
+
+log = logging.getLogger(__name__)
+
+
+async def invoke(
+    engine: Engine, caller: Caller, name: str, raw: Any, confirmed: str | None = None
+) -> Json:
+    """Raises only `QuaylineError`: a library's own exception text could hold content."""
+    offered = {
+        key: each for key, each in OPERATIONS.items() if each.is_tool or not caller.is_assistant
+    }
+    if name not in offered:
+        note_refusal(engine, caller, NotFoundError.code)
+        raise NotFoundError("there is no such tool", remedy=suggest(name, offered))
+    call = Call(engine, caller, offered[name], confirmed)
+    announced, outcome = None, "cancelled"
+    try:
+        arguments = _admitted(call, raw)
+        if _is_audited_first(call):
+            announced = engine.audit.record(
+                "TOOL_CALL", caller, tool=name, outcome="started", **call.ids
+            )
+        result = await call.operation.run(call, arguments)
+        released: Json = call.gate.release(result, name)
+        outcome = "ok"
+    except QuaylineError as error:
+        outcome = error.code
+        raise
+    except Exception:
+        outcome = UnavailableError.code
+        log.exception("%s failed", name)
+        raise UnavailableError(
+            "the engine failed", remedy="an administrator can see its log"
+        ) from None
+    finally:
+        _record_outcome(call, announced, outcome)
+    return released
+
+
+def note_refusal(engine: Engine, caller: Caller, outcome: str, name: str = "") -> None:
+    """Audit a call that never reached its operation."""
+    with suppress(AuditUnavailableError):
+        tool = name if name in OPERATIONS else "(unknown)"
+        engine.audit.record("TOOL_CALL", caller, tool=tool, outcome=outcome)
+
+
+def _admitted(call: Call, raw: Any) -> Arguments:
+    call.caller.require_access(call.operation.access)
+    if call.operation.for_administrators and not call.caller.user.administrator:
+        raise ForbiddenError("only an administrator may do this", remedy="ask one")
+    arguments: Arguments = validate(call.operation.arguments, raw)
+    arguments.locate(call)
+    return arguments
+
+
+def _is_audited_first(call: Call) -> bool:
+    if call.operation.effect is Effect.READS_CONTENT_IF_ON:
+        return call.gate.lets_through()
+    return call.operation.effect is not Effect.READS
+
+
+def _record_outcome(call: Call, announced: int | None, outcome: str) -> None:
+    """What has happened cannot be refused any more, so a failure here is only logged."""
+    details: Json = {"tool": call.operation.name, "outcome": outcome, **call.ids}
+    try:
+        if announced:
+            call.engine.audit.record("TOOL_OUTCOME", call.caller, call=announced, **details)
+        elif call.caller.is_assistant or call.operation.changes_state or outcome == "forbidden":
+            call.engine.audit.record("TOOL_CALL", call.caller, **details)
+    except AuditUnavailableError as error:
+        log.error("%s", error.cause)

@@ -1,0 +1,170 @@
+"""Lists, reads and saves objects."""
+
+import json
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+import jsonpatch
+from annotated_types import MaxLen
+
+from quayline.access.callers import Access, Right
+from quayline.content import WITHHELD
+from quayline.declarations import Declared
+from quayline.documents.base import Json
+from quayline.errors import InvalidError, StaleRevisionError
+from quayline.operations import saving
+from quayline.operations.call import Arguments, Call, require_current
+from quayline.operations.declare import Effect, operation
+from quayline.operations.paging import Paged
+from quayline.storage.objects import Saved
+
+Kind = Literal["channel"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListObjects(Paged):
+    kind: Kind | None = None
+    zone: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary(Declared):
+    kind: str
+    id: str
+    zone: str
+    description: str
+    revision: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ObjectList(Declared):
+    objects: list[Summary]
+    next_cursor: str | None = None
+
+
+@operation(Access.READ, Right.VIEW, Effect.READS, tool=True)
+async def list_objects(call: Call, arguments: ListObjects) -> ObjectList:
+    """Lists the saved objects that you can view."""
+    found = [each for each in call.visible(arguments.kind) if arguments.zone in (None, each.zone)]
+    page, cursor = arguments.page(call, found, lambda each: f"{each.kind}/{each.id}")
+    summaries = [
+        Summary(
+            kind=each.kind,
+            id=each.id,
+            zone=each.zone,
+            description=str(each.document.get("description", "")),
+            revision=each.revision,
+        )
+        for each in page
+    ]
+    return ObjectList(objects=summaries, next_cursor=cursor)
+
+
+@dataclass(frozen=True, kw_only=True)
+class OnObject(Arguments):
+    kind: Kind
+    id: str
+
+    def locate(self, call: Call) -> None:
+        call.find(self.kind, self.id)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fetched(Declared):
+    object: Json
+    revision: str
+
+
+@operation(Access.READ, Right.VIEW, Effect.READS, tool=True)
+async def get_object(call: Call, arguments: OnObject) -> Fetched:
+    """Reads a saved object, and the revision token that the next save needs. What may hold patient
+    data reads <withheld>; saving that back keeps the stored value."""
+    saved = call.find(arguments.kind, arguments.id)
+    return Fetched(object=_withheld_view(call, saved), revision=saved.revision)
+
+
+def _withheld_view(call: Call, saved: Saved) -> Json:
+    samples = [
+        {"id": each.id, "description": each.description, "format": each.format, "body": WITHHELD}
+        for each in call.engine.configuration.samples.of(saved.id)
+    ]
+    return saved.document | ({"samples": samples} if samples else {})
+
+
+@dataclass(frozen=True, kw_only=True)
+class SaveObject(Arguments):
+    object: Json | None = None
+    """The whole document. get_schema describes it."""
+    kind: Kind | None = None
+    """With id and patch, in place of object."""
+    id: str | None = None
+    patch: Annotated[list[Json], MaxLen(200)] | None = None
+    """JSON Patch (RFC 6902) operations on what get_object gives."""
+    revision: str | None = None
+    """From get_object or the last save. Leave it out to create."""
+    dry_run: bool = False
+    """Only check."""
+
+    def __post_init__(self) -> None:
+        patching = self.patch is not None and self.kind and self.id and self.object is None
+        if not patching and (self.object is None or self.patch is not None):
+            raise InvalidError("give either object, or kind, id and patch")
+
+    def locate(self, call: Call) -> None:
+        if self.object is not None:
+            saving.stored_before(call, self.object)
+        else:
+            call.find(str(self.kind), str(self.id))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SaveResult(Declared):
+    revision: str | None = None
+    """The token for the next save. A dry run leaves it as it was."""
+    saved: bool
+
+
+@operation(Access.FULL, Right.EDIT, Effect.CHANGES, tool=True)
+async def save_object(call: Call, arguments: SaveObject) -> SaveResult:
+    """Creates or replaces an object. A wrong one gets all its problems at once, and changes
+    nothing. Saving a channel never changes what is running: deploy it with control_channel.
+    Anything under samples is ignored; use push_sample and delete_sample."""
+    document = arguments.object if arguments.object is not None else _patched(call, arguments)
+    for key, given in (("kind", arguments.kind), ("id", arguments.id)):
+        if given is not None and str(document.get(key)) != given:
+            raise InvalidError("this cannot change", place=key, remedy="save a new object instead")
+    before = saving.stored_before(call, document)
+    if before:
+        require_current(before, arguments.revision)
+    elif arguments.revision is not None:
+        raise StaleRevisionError(
+            "the object does not exist", remedy="leave revision out to create it"
+        )
+    stored, _ = saving.checked(
+        call, {key: each for key, each in document.items() if key != "samples"}
+    )
+    if arguments.dry_run:
+        return SaveResult(revision=before.revision if before else None, saved=False)
+    return SaveResult(revision=saving.save(call, stored).revision, saved=True)
+
+
+def _patched(call: Call, arguments: SaveObject) -> Json:
+    saved = call.find(str(arguments.kind), str(arguments.id))
+    require_current(saved, arguments.revision)
+    document: Any = _withheld_view(call, saved)
+    for index, step in enumerate(arguments.patch or ()):
+        try:
+            document = jsonpatch.apply_patch(document, [step], in_place=True)
+            # Copying a part into itself doubles the document at each step.
+            size = len(json.dumps(document)) if step["op"] == "copy" else 0
+        except Exception:  # its exceptions are of many kinds, and quote the values
+            remedy = "check its op, path and value against get_object"
+            raise InvalidError(
+                "this step does not apply", place=f"patch[{index}]", remedy=remedy
+            ) from None
+        if not isinstance(document, dict) or size > call.engine.settings.mcp.max_request_bytes:
+            raise InvalidError(
+                "this step leaves no document of a fit size", place=f"patch[{index}]"
+            )
+    patched: Json = document
+    return patched

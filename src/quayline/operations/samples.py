@@ -1,0 +1,225 @@
+"""Lists, reads, adds and deletes a channel's samples."""
+
+import asyncio
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from quayline.access.callers import Access, Right
+from quayline.content import Content
+from quayline.declarations import Checked, Declared
+from quayline.documents.base import Description
+from quayline.documents.sample import FormatName
+from quayline.errors import InvalidError, NotFoundError, QuaylineError
+from quayline.operations import sample_bodies, saving
+from quayline.operations.call import Call, OnChannel, require_current
+from quayline.operations.declare import Effect, operation
+from quayline.operations.paging import Paged, Part, count_parts, part_of
+from quayline.storage.samples import StoredSample, new_sample_id
+
+
+def find_sample(call: Call, channel_id: str, sample_id: str) -> StoredSample:
+    call.find("channel", channel_id)
+    for sample in call.engine.configuration.samples.of(channel_id):
+        if sample.id == sample_id:
+            call.ids["sampleId"] = sample.id
+            return sample
+    raise NotFoundError("the channel has no such sample", remedy="see list_samples", data=sample_id)
+
+
+def require_readable(call: Call, sample: StoredSample) -> None:
+    remedy = "use push_sample to add an invented message of your own"
+    call.gate.require_open("this sample", remedy, from_assistant=sample.origin == "mcp")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListSamples(OnChannel, Paged):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleSummary(Declared):
+    id: str
+    description: str
+    format: str
+    size: int
+    """In bytes."""
+    origin: str
+    """mcp or console."""
+    readable: bool
+    """Whether get_sample would return it now."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleList(Declared):
+    samples: list[SampleSummary]
+    revision: str
+    next_cursor: str | None = None
+
+
+@operation(Access.READ, Right.VIEW, Effect.READS, tool=True)
+async def list_samples(call: Call, arguments: ListSamples) -> SampleList:
+    """Lists a channel's samples, never their bodies."""
+    channel = call.find("channel", arguments.channel_id)
+    page, cursor = arguments.page(
+        call, call.engine.configuration.samples.of(channel.id), lambda each: each.id
+    )
+    summaries = [
+        SampleSummary(
+            id=each.id,
+            description=each.description,
+            format=each.format,
+            size=each.size,
+            origin=each.origin,
+            readable=call.gate.lets_through(from_assistant=each.origin == "mcp"),
+        )
+        for each in page
+    ]
+    return SampleList(samples=summaries, revision=channel.revision, next_cursor=cursor)
+
+
+@dataclass(frozen=True, kw_only=True)
+class OnSample(OnChannel):
+    sample_id: str
+
+    def locate(self, call: Call) -> None:
+        find_sample(call, self.channel_id, self.sample_id)
+
+
+@dataclass(frozen=True, kw_only=True)
+class GetSample(OnSample):
+    part: Part = 1
+    """Long bodies come in parts of 40,000 characters."""
+
+    def locate(self, call: Call) -> None:
+        require_readable(call, find_sample(call, self.channel_id, self.sample_id))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleBody(Declared):
+    body: Content[str]
+    encoding: Content[str]
+    """text, base64 or dicom_json."""
+    part: int
+    parts: Content[int]
+
+
+@operation(Access.READ, Right.VIEW, Effect.READS_CONTENT, tool=True)
+async def get_sample(call: Call, arguments: GetSample) -> SampleBody:
+    """Reads a sample. While the content switch is off, only one of origin mcp."""
+    sample = find_sample(call, arguments.channel_id, arguments.sample_id)
+    plan = call.engine.plan_of(call.find("channel", arguments.channel_id))
+    body = call.engine.configuration.samples.body(sample)
+    shown = await asyncio.to_thread(
+        sample_bodies.shown, plan.format_named(sample.format), sample, body
+    )
+    require_readable(call, sample)  # the switch may have been turned off meanwhile
+    return SampleBody(
+        body=shown.map(lambda each: part_of(each[0], arguments.part)),
+        encoding=shown.map(lambda each: each[1]),
+        part=arguments.part,
+        parts=shown.map(lambda each: count_parts(each[0])),
+    )
+
+
+def _refuse_fixed(name: str) -> None:
+    if name == "fixed":
+        remedy = "ask the person to add it in the console, or with: quayline sample add"
+        raise InvalidError("a fixed-length sample cannot be pushed", remedy=remedy)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PushSample(OnChannel):
+    revision: str
+    """The channel's current revision token."""
+    description: Description
+    format: Annotated[FormatName, Checked(_refuse_fixed)]
+    """Such as hl7, x12, json, xml or csv."""
+    body: str = field(repr=False)
+    """Text, or Base64 for binary, iso8583 and dicom."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleSaved(Declared):
+    sample_id: str
+    revision: str
+
+
+@operation(Access.FULL, Right.EDIT, Effect.ADDS, tool=True)
+async def push_sample(call: Call, arguments: PushSample) -> SampleSaved:
+    """Adds a sample to test with, and gives the channel's new revision. Invent it: never send a
+    real patient's data, because everyone who can view the channel gets this sample back, even
+    while the content switch is off."""
+    channel = call.find("channel", arguments.channel_id)
+    require_current(channel, arguments.revision)
+    message_format = call.engine.plan_of(channel).format_named(arguments.format)
+    try:
+        body = await asyncio.to_thread(sample_bodies.from_text, message_format, arguments.body)
+    except QuaylineError as error:
+        raise error.within("body") from None
+    require_current(call.find("channel", channel.id), arguments.revision)
+    return _add(call, channel.id, arguments.description, arguments.format, body)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AddSample(OnChannel):
+    description: Description = ""
+    format: FormatName | None = None
+    content: str = field(repr=False)
+    """The file's bytes in Base64."""
+
+
+@operation(Access.FULL, Right.EDIT, Effect.ADDS, tool=False)
+async def add_sample(call: Call, arguments: AddSample) -> SampleSaved:
+    """Adds a file as a sample."""
+    plan = call.engine.plan_of(call.find("channel", arguments.channel_id))
+    message_format = plan.format_named(arguments.format or plan.format.name)
+    body = sample_bodies.from_bytes(message_format, arguments.content)
+    return _add(call, arguments.channel_id, arguments.description, message_format.name, body)
+
+
+def _add(
+    call: Call, channel_id: str, description: str, format_name: str, body: sample_bodies.Body
+) -> SampleSaved:
+    sample = StoredSample(
+        channel_id=channel_id,
+        id=new_sample_id(),
+        description=description,
+        format=format_name,
+        origin="mcp" if call.caller.is_assistant else "console",
+        added_by=call.caller.user.name,
+        exportable=call.caller.is_assistant,
+        is_text=body.is_text,
+        size=len(body.data),
+    )
+    with call.engine.configuration.database:
+        call.engine.configuration.samples.put(sample, body.data)
+        saved = saving.save(call, call.find("channel", channel_id).document)
+    call.ids["sampleId"] = sample.id
+    return SampleSaved(sample_id=sample.id, revision=saved.revision)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DeleteSample(OnSample):
+    revision: str
+    """The channel's current revision token."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleDeleted(Declared):
+    revision: str
+
+
+@operation(Access.FULL, Right.EDIT, Effect.CHANGES, tool=True)
+async def delete_sample(call: Call, arguments: DeleteSample) -> SampleDeleted:
+    """Deletes a sample for good, once the person confirms it, and gives the new revision."""
+    channel = call.find("channel", arguments.channel_id)
+    sample = find_sample(call, channel.id, arguments.sample_id)
+    require_current(channel, arguments.revision)
+    call.confirm(
+        f'Delete the sample {sample.id} ({sample.description!r}) from the channel "{channel.id}"? '
+        "Nothing can bring it back.",
+        otherwise=f"run: quayline sample remove {channel.id} {sample.id}",
+    )
+    with call.engine.configuration.database:
+        call.engine.configuration.samples.delete(sample)
+        return SampleDeleted(revision=saving.save(call, channel.document).revision)

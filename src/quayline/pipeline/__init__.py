@@ -1,0 +1,1 @@
+"""Runs one node on one message. Live channels and test runs share all of it."""

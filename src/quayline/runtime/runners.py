@@ -1,0 +1,160 @@
+"""A pool of runner processes, which grows when they block and shrinks when they idle."""
+
+import asyncio
+import mmap
+import tempfile
+import time
+from collections import deque
+from contextlib import suppress
+from typing import Any
+
+from quayline import system
+from quayline.errors import QuaylineError, UnavailableError
+from quayline.pipeline.failures import Facts, Failure, FailureKind
+from quayline.pipeline.plan import Plan
+from quayline.runtime.link import Link, LinkClosedError, start_child
+from quayline.runtime.wire import PROGRESS
+
+_MOST_RUNNERS = 32
+_MOST_PROGRAMS = 64
+_BLOCKED_SECONDS = 0.15
+_IDLE_SECONDS = 120
+
+
+class RunnerDiedError(Exception):
+    """A runner ended while it was on a message."""
+
+    def __init__(self, message_id: int, failure: Failure) -> None:
+        super().__init__(message_id)
+        self.message_id = message_id
+        self.failure = failure
+
+
+class _Runner:
+    def __init__(
+        self, process: asyncio.subprocess.Process, link: Link, progress: mmap.mmap
+    ) -> None:
+        self.process = process
+        self.link = link
+        self.idle_since = 0.0
+        self._progress = progress
+        self._loaded: dict[str, None] = {}
+        """The keys of its plans, least recently used first."""
+
+    @classmethod
+    async def start(cls) -> "_Runner":
+        try:
+            with tempfile.TemporaryFile() as file:
+                file.write(bytes(PROGRESS.size))
+                file.flush()
+                progress = mmap.mmap(file.fileno(), PROGRESS.size)
+                return cls(*await start_child("quayline.runtime.runner", [file.fileno()]), progress)
+        except OSError as error:
+            raise UnavailableError(f"cannot start a runner: {system.describe(error)}") from None
+
+    async def call(self, plan: Plan | None, method: str, *arguments: Any) -> Any:
+        PROGRESS.pack_into(self._progress, 0, 0, 0, b"")
+        try:
+            if plan is None:
+                return await self.link.call(method, *arguments)
+            if self._loaded.pop(plan.key, True):
+                forget = list(self._loaded)[: max(len(self._loaded) + 1 - _MOST_PROGRAMS, 0)]
+                for key in forget:
+                    del self._loaded[key]
+                await self.link.call("load", plan.key, plan.without_connectors(), forget)
+            self._loaded[plan.key] = None
+            return await self.link.call(method, plan.key, *arguments)
+        except LinkClosedError:
+            overdue = await self.process.wait() == system.OVERDUE_EXIT
+            message_id, function, node = PROGRESS.unpack_from(self._progress)
+            if not message_id:
+                raise
+            facts = Facts(
+                kind=FailureKind.TIMEOUT if overdue else FailureKind.CRASH,
+                node=node.rstrip(b"\0").decode(),
+                function=None if function < 0 else function,
+            )
+            raise RunnerDiedError(message_id, Failure(facts)) from None
+
+    def kill(self) -> None:
+        self.link.close()
+        with suppress(ProcessLookupError):
+            self.process.kill()
+
+
+class Runners:
+    def __init__(self) -> None:
+        self._all: set[_Runner] = set()
+        self._idle: list[_Runner] = []
+        self._waiting: deque[asyncio.Future[_Runner]] = deque()
+        self._growing = asyncio.Lock()
+        self._last_free = 0.0
+
+    async def call(self, plan: Plan | None, method: str, *arguments: Any) -> Any:
+        """Raises `RunnerDiedError`, or `UnavailableError` if no message is to blame.
+
+        Cancelling kills the runner, whatever it is stuck in.
+        """
+        runner = await self._acquire()
+        try:
+            result = await runner.call(plan, method, *arguments)
+        except BaseException as error:
+            unharmed = isinstance(error, QuaylineError) and not runner.link.closed.is_set()
+            (self._release if unharmed else self._retire)(runner)
+            raise
+        self._release(runner)
+        return result
+
+    async def warm_up(self) -> None:
+        with suppress(UnavailableError):
+            self._release(await self._acquire())
+
+    def retire_idle(self) -> None:
+        while len(self._idle) > 1 and time.monotonic() - self._idle[0].idle_since > _IDLE_SECONDS:
+            self._retire(self._idle.pop(0))
+
+    async def close(self) -> None:
+        runners = list(self._all)
+        for runner in runners:
+            self._retire(runner)
+        await asyncio.gather(*(runner.process.wait() for runner in runners))
+
+    async def _acquire(self) -> _Runner:
+        while self._idle:
+            runner = self._idle.pop()
+            if not runner.link.closed.is_set():
+                self._last_free = time.monotonic()
+                return runner
+            self._retire(runner)
+        turn: asyncio.Future[_Runner] = asyncio.get_running_loop().create_future()
+        self._waiting.append(turn)
+        try:
+            while not turn.done():
+                await self._grow_if_blocked()
+                await asyncio.wait([turn], timeout=_BLOCKED_SECONDS)
+        except BaseException:
+            if not turn.cancel():
+                self._release(turn.result())
+            raise
+        return turn.result()
+
+    async def _grow_if_blocked(self) -> None:
+        """Runners that are merely busy come free often. More would only share the same cores."""
+        blocked = not self._all or time.monotonic() - self._last_free >= _BLOCKED_SECONDS
+        if blocked and len(self._all) < _MOST_RUNNERS and not self._growing.locked():
+            async with self._growing:
+                runner = await _Runner.start()
+                self._all.add(runner)
+                self._release(runner)
+
+    def _release(self, runner: _Runner) -> None:
+        self._last_free = runner.idle_since = time.monotonic()
+        while self._waiting:
+            if not (turn := self._waiting.popleft()).done():
+                turn.set_result(runner)
+                return
+        self._idle.append(runner)
+
+    def _retire(self, runner: _Runner) -> None:
+        self._all.discard(runner)
+        runner.kill()

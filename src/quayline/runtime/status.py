@@ -1,0 +1,69 @@
+"""How a running channel is doing. Nothing here derives from content."""
+
+import time
+from collections import deque
+from dataclasses import dataclass, field
+
+from quayline.declarations import Declared
+
+
+@dataclass(frozen=True, kw_only=True)
+class DestinationStatus(Declared):
+    node: str
+    state: str
+    """running, retrying, paused, held (after five rejections in a row) or stopped."""
+    waiting: int
+    oldest_seconds: float | None = None
+    delivered: int
+    attempts: int = 0
+    """On the message at the head of the queue."""
+    reason: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ErrorGroup(Declared):
+    kind: str
+    node: str
+    count: int
+    explanation: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class QueueDepths(Declared):
+    inbound: int = 0
+    outbound: int = 0
+    error: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Activity(Declared):
+    fault: str | None = None
+    """What keeps the channel from receiving or routing."""
+    queues: QueueDepths = field(default_factory=QueueDepths)
+    oldest_inbound_seconds: float | None = None
+    received: int = 0
+    discarded: int = 0
+    refused: int = 0
+    """Since the engine started: not stored, being too large or meeting a full disk."""
+    received_per_second: float = 0
+    """Over the last minute."""
+    delivered_per_second: float = 0
+    destinations: tuple[DestinationStatus, ...] = ()
+    errors: tuple[ErrorGroup, ...] = ()
+
+
+class Rate:
+    """How fast a total has grown over about the last minute."""
+
+    def __init__(self, total: int) -> None:
+        self._readings = deque([(time.monotonic(), total)])
+
+    def note(self, total: int) -> None:
+        now = time.monotonic()
+        self._readings.append((now, total))
+        while now - self._readings[0][0] > 60:
+            self._readings.popleft()
+
+    def per_second(self, total: int) -> float:
+        then, total_then = self._readings[0]
+        return round(max(total - total_then, 0) / max(time.monotonic() - then, 1), 2)

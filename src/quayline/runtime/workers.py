@@ -1,0 +1,176 @@
+"""The supervisor's side of the workers: starts them, spreads channels over them, revives them."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from quayline import system
+from quayline.errors import QuaylineError, UnavailableError
+from quayline.limits import Limits
+from quayline.pipeline.plan import Plan
+from quayline.runtime.chore import Chore
+from quayline.runtime.link import Link, start_child
+from quayline.runtime.status import Activity
+from quayline.storage.folder import DataFolder
+from quayline.storage.objects import ChannelState
+
+log = logging.getLogger(__name__)
+
+_SECONDS_TO_STOP = 20
+_SECONDS_TO_REPORT = 10
+
+
+@dataclass(frozen=True)
+class _Wanted:
+    plan: Plan
+    state: ChannelState
+
+
+class _Worker:
+    """One worker's channels, and the process that runs them now."""
+
+    def __init__(self, folder: DataFolder, lock: int) -> None:
+        self.wanted: dict[str, _Wanted] = {}
+        self.faults: dict[str, str] = {}
+        """The channels that the process does not run yet, and why."""
+        self.keeper = Chore("a worker", self._keep_running)
+        self._folder = folder
+        self._lock = lock
+        self._process: asyncio.subprocess.Process | None = None
+        self._link: Link | None = None
+        self._watcher: asyncio.Task[None] | None = None
+        self._reviving = asyncio.Lock()
+
+    async def call(self, method: str, *arguments: Any) -> Any:
+        if self._link is None:
+            raise UnavailableError("the channel's worker is starting", remedy="try again")
+        return await self._link.call(method, *arguments)
+
+    async def revive(self) -> None:
+        """Start the process if there is none, and give it the channels that it lacks."""
+        async with self._reviving:
+            if self._link is None:
+                self.faults = dict.fromkeys(self.wanted, "the channel's worker is starting")
+                await self._start()
+            for channel_id in list(self.faults):
+                wanted = self.wanted[channel_id]
+                try:
+                    await self.call("restore", self._folder, wanted.plan, wanted.state)
+                    self.faults.pop(channel_id, None)
+                except QuaylineError as error:
+                    self.faults[channel_id] = str(error)
+
+    async def stop(self) -> None:
+        await self.keeper.stop()
+        if self._watcher:
+            self._watcher.cancel()
+        if self._process and self._link:
+            self._link.close()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._process.wait(), _SECONDS_TO_STOP)
+            with suppress(ProcessLookupError):
+                self._process.kill()
+
+    async def _start(self) -> None:
+        try:
+            self._process, self._link = await start_child("quayline.runtime.worker", [self._lock])
+        except OSError as error:
+            raise UnavailableError(f"cannot start a worker: {system.describe(error)}") from None
+        self._watcher = asyncio.create_task(self._watch(self._process))
+
+    async def _watch(self, process: asyncio.subprocess.Process) -> None:
+        log.error("a worker ended with code %d, and is being replaced", await process.wait())
+        self._link = None
+        self.faults = dict.fromkeys(self.wanted, "the channel's worker is starting")
+        self.keeper.wake()
+
+    async def _keep_running(self) -> bool:
+        if self.wanted:
+            await self.revive()
+        if self.faults:
+            raise UnavailableError(next(iter(self.faults.values())))
+        return False
+
+
+class Workers:
+    def __init__(self, folder: DataFolder, lock: int) -> None:
+        self._folder = folder
+        self._lock = lock
+        self._workers: list[_Worker] = []
+        self._homes: dict[str, _Worker] = {}
+
+    async def restore(self, channels: list[tuple[Plan, ChannelState]]) -> None:
+        for plan, state in channels:
+            self._home(plan.channel.id).wanted[plan.channel.id] = _Wanted(plan, state)
+        await asyncio.gather(*(worker.revive() for worker in self._workers))
+
+    async def deploy(self, plan: Plan) -> ChannelState:
+        """Gives the state that the channel is then in."""
+        channel_id = plan.channel.id
+        worker = await self._serving(channel_id)
+        await worker.call("deploy", self._folder, plan)
+        before = worker.wanted.get(channel_id)
+        worker.wanted[channel_id] = _Wanted(plan, before.state if before else ChannelState.STARTED)
+        return worker.wanted[channel_id].state
+
+    async def set_state(self, channel_id: str, state: ChannelState) -> None:
+        worker = await self._serving(channel_id)
+        await worker.call("set_state", channel_id, state)
+        worker.wanted[channel_id] = replace(worker.wanted[channel_id], state=state)
+
+    async def control_destination(self, channel_id: str, node: str, action: str) -> None:
+        await (await self._serving(channel_id)).call(
+            "control_destination", channel_id, node, action
+        )
+
+    def plan_of(self, channel_id: str) -> Plan | None:
+        worker = self._homes.get(channel_id)
+        return worker.wanted[channel_id].plan if worker and channel_id in worker.wanted else None
+
+    async def set_limits(self, channel_id: str, limits: Limits) -> None:
+        if plan := self.plan_of(channel_id):
+            await self.deploy(plan.with_limits(limits))
+
+    async def activity(self, channel_ids: list[str]) -> dict[str, Activity]:
+        found: dict[str, Activity] = {}
+        for worker in self._workers:
+            if its_own := [name for name in channel_ids if name in worker.wanted]:
+                for name in its_own:
+                    found[name] = Activity(
+                        fault=worker.faults.get(name, "its worker is not answering")
+                    )
+                with suppress(UnavailableError, TimeoutError):
+                    found |= await asyncio.wait_for(
+                        worker.call("activity", its_own), _SECONDS_TO_REPORT
+                    )
+        return found
+
+    async def are_ready(self) -> bool:
+        try:
+            async with asyncio.timeout(_SECONDS_TO_REPORT):
+                busy = [worker for worker in self._workers if worker.wanted]
+                return all([not each.faults and await each.call("is_ready") for each in busy])
+        except (UnavailableError, TimeoutError):
+            return False
+
+    async def stop(self) -> None:
+        await asyncio.gather(*(worker.stop() for worker in self._workers))
+
+    async def _serving(self, channel_id: str) -> _Worker:
+        worker = self._home(channel_id)
+        await worker.revive()
+        if fault := worker.faults.get(channel_id):
+            raise UnavailableError(fault)
+        return worker
+
+    def _home(self, channel_id: str) -> _Worker:
+        if channel_id not in self._homes:
+            # A busy worker keeps a runner busy too, so the pair takes two cores.
+            if len(self._workers) < max(system.core_count() // 2, 1):
+                self._workers.append(_Worker(self._folder, self._lock))
+                self._workers[-1].keeper.start()
+            homes = list(self._homes.values())
+            self._homes[channel_id] = min(self._workers, key=homes.count)
+        return self._homes[channel_id]

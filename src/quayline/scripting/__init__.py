@@ -1,0 +1,1 @@
+"""The JavaScript sandbox, and the API that scripts see in it."""

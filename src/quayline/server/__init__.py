@@ -1,0 +1,1 @@
+"""The supervisor process, which serves HTTP and owns the configuration."""

@@ -1,0 +1,123 @@
+"""Runs an engine until it is told to stop."""
+
+import asyncio
+import secrets
+import signal
+import socket
+from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import uvicorn
+
+from quayline import system
+from quayline.errors import InvalidError, UnavailableError
+from quayline.operations.engine import Engine
+from quayline.runtime.logs import start_logging
+from quayline.storage.folder import Address, DataFolder
+
+_SECONDS_FOR_LOCK = 3
+
+
+async def supervise(
+    data: Path,
+    host: str,
+    port: int,
+    public_url: str | None,
+    once_ready: Callable[[Engine], Awaitable[None]],
+) -> None:
+    """`once_ready` runs beside the engine, and is cancelled when that stops."""
+    start_logging()
+    system.allow_many_open_files()
+    _check_exposure(host, public_url)
+    folder = DataFolder(data.resolve())
+    folder.create()
+    # A killed engine's workers take a moment to let go.
+    if (lock := folder.lock(_SECONDS_FOR_LOCK)) is None:
+        raise UnavailableError(
+            "another engine is running on this data folder",
+            place=str(folder.path),
+            remedy="stop it first, or give this one a folder of its own with --data",
+        )
+    listener = _listen(host, port)
+    engine = Engine(folder, lock)
+    stopping = asyncio.Event()
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(stop, stopping.set)
+    try:
+        local_url = _url_of(listener)
+        # Channels listen first: importing the MCP SDK takes longer than starting them.
+        await engine.start((public_url or local_url).rstrip("/"))
+        await _serve_http(engine, listener, local_url, stopping, once_ready)
+    finally:
+        await engine.close()
+
+
+async def _serve_http(
+    engine: Engine,
+    listener: socket.socket,
+    local_url: str,
+    stopping: asyncio.Event,
+    once_ready: Callable[[Engine], Awaitable[None]],
+) -> None:
+    from quayline.server.app import build_app
+
+    owner_token = secrets.token_urlsafe(32)
+    app = build_app(engine, owner_token, [engine.url, local_url])
+    server = _Server(
+        uvicorn.Config(
+            app,
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            ws="none",
+            timeout_graceful_shutdown=2,
+        )
+    )
+    serving = asyncio.create_task(server.serve([listener]))
+    engine.folder.publish(Address(local_url, owner_token))
+
+    async def run_beside() -> None:
+        await once_ready(engine)
+        await stopping.wait()
+
+    waits = [asyncio.create_task(run_beside()), asyncio.create_task(stopping.wait())]
+    done, _ = await asyncio.wait([serving, *waits], return_when=asyncio.FIRST_COMPLETED)
+    for task in waits:
+        task.cancel()
+    server.should_exit = True
+    await asyncio.gather(serving, *done)
+
+
+class _Server(uvicorn.Server):
+    capture_signals = nullcontext  # type: ignore[assignment]  # stopping is the supervisor's job
+
+
+def _check_exposure(host: str, public_url: str | None) -> None:
+    if public_url is not None:
+        parts = urlsplit(public_url)
+        if parts.scheme != "https" or not parts.netloc or parts.path.strip("/"):
+            remedy = "give the proxy's address, such as https://quayline.example.org"
+            raise InvalidError("this is not an https address", place="--public-url", remedy=remedy)
+    elif not system.is_loopback(host):
+        raise InvalidError(
+            "plain HTTP is served on loopback only, as tokens would cross the network in it",
+            place="--host",
+            remedy="put a TLS proxy in front, and declare it with --public-url https://...",
+        )
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=1024)
+    except OSError as error:
+        cause = f"cannot listen on {host}:{port}: {system.describe(error)}"
+        raise UnavailableError(cause, remedy="choose another port with --port") from None
+
+
+def _url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

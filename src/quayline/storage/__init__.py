@@ -1,0 +1,1 @@
+"""Configuration, messages and the audit log, in SQLite."""

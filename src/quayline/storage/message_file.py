@@ -1,0 +1,138 @@
+"""A channel's SQLite file, arranged so that no sync ever blocks the event loop.
+
+Commits happen on the loop, with `synchronous=NORMAL`, so they only write to the WAL. `sync` then
+syncs that file from a thread, which is exactly what `synchronous=FULL` would have done while it
+held the write lock. SQLite syncs by itself around each checkpoint, so those run in a thread too.
+"""
+
+import asyncio
+import logging
+import os
+import time
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+import apsw
+
+from quayline import system
+from quayline.storage.database import Database, StorageError
+
+log = logging.getLogger(__name__)
+
+_CHECKPOINT_PAGES = 8000
+_CACHE_KIB = 1024
+
+
+class MessageFile:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._database: Database | None = None
+        self._wal = -1
+        self._exclusive = asyncio.Lock()
+        self._checkpoint: asyncio.Task[None] | None = None
+        self._wal_is_suspect = False
+        self._used = False
+
+    async def database(self) -> Database:
+        """Open if need be. It may be used until the caller's next `await`, and no longer."""
+        self._used = True
+        if self._database is not None and not self._exclusive.locked():
+            return self._database
+        # Whoever waits for the lock next runs only after the caller's next `await`.
+        async with self._exclusive:
+            while self._database is None:
+                await _in_thread(self._open)
+            return self._database
+
+    async def sync(self) -> None:
+        """Make all that was committed so far outlive a power loss."""
+        if self._wal_is_suspect:
+            await self._rewrite_from_cache()
+        try:
+            await asyncio.get_running_loop().run_in_executor(None, system.sync_file, self._wal)
+        except OSError as error:
+            self._wal_is_suspect = True
+            raise StorageError.of(error) from error
+
+    async def close_if_idle(self) -> None:
+        """Close if unused since the last call. An open file costs memory and descriptors."""
+        if not self._used:
+            await self.close()
+        self._used = False
+
+    async def close(self) -> None:
+        if self._checkpoint:
+            await self._checkpoint
+        async with self._exclusive:
+            if database := self._database:
+                self._database = None
+                os.close(self._wal)
+                await _in_thread(database.close)
+
+    def _open(self) -> None:
+        database = Database(self._path, "messages", sync_each_commit=False)
+        try:
+            database.connection.pragma("cache_size", -_CACHE_KIB)
+            database.connection.pragma("journal_size_limit", 2 * _CHECKPOINT_PAGES * 4096)
+            _start_wal(database)
+            self._wal = os.open(f"{self._path}-wal", os.O_RDWR)
+            system.sync_folder(self._path.parent)
+        except BaseException:
+            database.close()
+            raise
+        database.connection.set_wal_hook(self._after_commit)
+        self._database = database
+
+    def _after_commit(self, connection: apsw.Connection, name: str, pages: int) -> int:
+        if pages >= _CHECKPOINT_PAGES and self._checkpoint is None:
+            self._checkpoint = asyncio.get_running_loop().create_task(self._empty_wal())
+        return apsw.SQLITE_OK
+
+    async def _empty_wal(self) -> None:
+        """Copy most of the WAL while writes go on, then hold them for the little that is left."""
+        try:
+            await _in_thread(lambda: self._copy_wal(restart=False))
+            async with self._exclusive:
+                await _in_thread(lambda: self._copy_wal(restart=True))
+        except StorageError as error:
+            log.warning("%s cannot be checkpointed: %s", self._path.name, error.cause)
+            await asyncio.sleep(1)
+        finally:
+            self._checkpoint = None
+
+    async def _rewrite_from_cache(self) -> None:
+        """After a failed sync the kernel calls the lost pages clean, so a retry proves nothing."""
+        async with self._exclusive:
+            await _in_thread(lambda: self._copy_wal(restart=True))
+        if self._wal_is_suspect:
+            raise StorageError.of(OSError())
+
+    def _copy_wal(self, *, restart: bool) -> None:
+        with closing(Database(self._path, "messages", sync_each_commit=False)) as database:
+            database.connection.wal_autocheckpoint(0)
+            for _ in range(1 if restart else 3):
+                began = time.monotonic()
+                written, copied = database.connection.wal_checkpoint()
+                if time.monotonic() - began < 0.005:
+                    break
+            if restart and written == copied:
+                _start_wal(database)
+                self._wal_is_suspect = False
+
+
+def _start_wal(database: Database) -> None:
+    """The first write to an empty WAL syncs its header, so it is made here and not on the loop."""
+    database.connection.pragma("user_version", database.connection.pragma("user_version"))
+
+
+async def _in_thread(work: Callable[[], None]) -> None:
+    """A thread cannot be cancelled, so a cancelled caller waits for it before unlocking."""
+    running = asyncio.get_running_loop().run_in_executor(None, work)
+    try:
+        await asyncio.shield(running)
+    except asyncio.CancelledError:
+        await asyncio.wait([running])
+        raise
+    except (apsw.Error, OSError) as error:
+        raise StorageError.of(error) from error

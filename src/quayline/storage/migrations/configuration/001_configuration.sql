@@ -1,0 +1,64 @@
+CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+
+CREATE TABLE zones (name TEXT PRIMARY KEY);
+INSERT INTO zones VALUES ('default');
+
+CREATE TABLE users (name TEXT PRIMARY KEY, administrator INTEGER NOT NULL);
+INSERT INTO users VALUES ('admin', 1);
+
+CREATE TABLE grants (
+    user_name TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+    zone TEXT NOT NULL REFERENCES zones,
+    level TEXT NOT NULL CHECK (level IN ('view', 'manage', 'edit')),
+    PRIMARY KEY (user_name, zone)
+);
+
+CREATE TABLE tokens (
+    id TEXT PRIMARY KEY,
+    hash TEXT NOT NULL UNIQUE,
+    user_name TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+    access TEXT NOT NULL CHECK (access IN ('read', 'manage', 'full')),
+    audience TEXT NOT NULL CHECK (audience IN ('mcp', 'api')),
+    created_at REAL NOT NULL
+);
+
+CREATE TABLE revisions (
+    token TEXT PRIMARY KEY,
+    kind TEXT NOT NULL,
+    id TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    saved_at REAL NOT NULL,
+    saved_by TEXT NOT NULL,
+    via TEXT NOT NULL,
+    document TEXT NOT NULL,
+    UNIQUE (kind, id, number)
+);
+
+CREATE TABLE objects (
+    kind TEXT NOT NULL,
+    id TEXT NOT NULL,
+    zone TEXT NOT NULL REFERENCES zones,
+    revision TEXT NOT NULL REFERENCES revisions,
+    PRIMARY KEY (kind, id)
+);
+
+CREATE TABLE deployments (
+    channel_id TEXT PRIMARY KEY,
+    revision TEXT NOT NULL REFERENCES revisions,
+    state TEXT NOT NULL CHECK (state IN ('started', 'paused', 'stopped'))
+);
+
+-- Samples are kept apart from revisions, so that deleting one leaves no copy behind.
+CREATE TABLE samples (
+    channel_id TEXT NOT NULL,
+    id TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    description TEXT NOT NULL,
+    format TEXT NOT NULL,
+    origin TEXT NOT NULL CHECK (origin IN ('mcp', 'console')),
+    added_by TEXT NOT NULL,
+    exportable INTEGER NOT NULL,
+    is_text INTEGER NOT NULL,
+    body BLOB NOT NULL,
+    PRIMARY KEY (channel_id, id)
+);

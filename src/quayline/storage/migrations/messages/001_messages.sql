@@ -1,0 +1,100 @@
+-- Wide rows are written once and never updated. Queues are narrow tables that point at them, so
+-- that moving a message on touches one page.
+
+CREATE TABLE messages (
+    id INTEGER PRIMARY KEY,
+    received_at REAL NOT NULL,
+    parent_id INTEGER,
+    metadata TEXT NOT NULL,
+    body BLOB NOT NULL
+);
+CREATE INDEX messages_by_parent ON messages (parent_id) WHERE parent_id IS NOT NULL;
+
+CREATE TABLE inbound (message_id INTEGER PRIMARY KEY);
+
+CREATE TABLE routes (
+    message_id INTEGER PRIMARY KEY,
+    revision TEXT NOT NULL,
+    path TEXT NOT NULL,
+    discarded_by TEXT
+);
+
+CREATE TABLE outputs (
+    id INTEGER PRIMARY KEY,
+    message_id INTEGER NOT NULL,
+    node TEXT NOT NULL,
+    queued_at REAL NOT NULL,
+    format TEXT NOT NULL,
+    body BLOB NOT NULL
+);
+CREATE INDEX outputs_by_message ON outputs (message_id);
+
+CREATE TABLE outbound (
+    node TEXT NOT NULL,
+    output_id INTEGER NOT NULL,
+    PRIMARY KEY (node, output_id)
+) WITHOUT ROWID;
+
+CREATE TABLE responses (
+    output_id INTEGER NOT NULL,
+    time REAL NOT NULL,
+    accepted INTEGER NOT NULL,
+    attempts INTEGER NOT NULL,
+    body BLOB NOT NULL,
+    PRIMARY KEY (output_id, time)
+) WITHOUT ROWID;
+
+CREATE TABLE errors (
+    id INTEGER PRIMARY KEY,
+    message_id INTEGER NOT NULL,
+    output_id INTEGER UNIQUE,
+    time REAL NOT NULL,
+    kind TEXT NOT NULL,
+    node TEXT NOT NULL,
+    facts TEXT NOT NULL,
+    text TEXT NOT NULL,
+    stack TEXT NOT NULL
+);
+CREATE INDEX errors_by_message ON errors (message_id);
+CREATE INDEX errors_by_group ON errors (kind, node);
+
+CREATE TABLE log (
+    id INTEGER PRIMARY KEY,
+    time REAL NOT NULL,
+    level TEXT NOT NULL,
+    node TEXT NOT NULL,
+    message_id INTEGER,
+    text TEXT NOT NULL
+);
+
+CREATE TABLE totals (
+    name TEXT NOT NULL,
+    node TEXT NOT NULL,
+    count INTEGER NOT NULL,
+    PRIMARY KEY (name, node)
+) WITHOUT ROWID;
+
+-- What a node remembers across restarts: a source's bookmarks, a destination's pause.
+CREATE TABLE node_state (
+    node TEXT NOT NULL,
+    key TEXT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (node, key)
+) WITHOUT ROWID;
+
+CREATE VIEW message_queues AS
+SELECT id AS message_id,
+    CASE
+        WHEN EXISTS (SELECT 1 FROM inbound WHERE inbound.message_id = messages.id) THEN 'inbound'
+        WHEN EXISTS (SELECT 1 FROM errors WHERE errors.message_id = messages.id) THEN 'error'
+        WHEN EXISTS (
+            SELECT 1 FROM outputs
+            JOIN outbound ON outbound.node = outputs.node AND outbound.output_id = outputs.id
+            WHERE outputs.message_id = messages.id
+        ) THEN 'outbound'
+        WHEN EXISTS (
+            SELECT 1 FROM routes WHERE routes.message_id = messages.id AND discarded_by IS NOT NULL
+        ) THEN 'discarded'
+        ELSE 'completed'
+    END AS queue
+FROM messages;

@@ -1,0 +1,103 @@
+"""Saved objects with their revisions, and which revision of each channel is deployed."""
+
+import json
+import os
+import time
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from quayline.documents.base import Json
+from quayline.storage.database import Database, Row
+
+_SELECT = """
+    SELECT objects.kind, objects.id, zone, token, number, document
+    FROM objects JOIN revisions ON token = revision"""
+
+
+@dataclass(frozen=True)
+class Saved:
+    kind: str
+    id: str
+    zone: str
+    revision: str
+    number: int
+    text: str = field(repr=False)
+
+    @property
+    def document(self) -> Json:
+        document: Json = json.loads(self.text)
+        return document
+
+
+class ChannelState(StrEnum):
+    STARTED = "started"
+    PAUSED = "paused"
+    STOPPED = "stopped"
+
+
+@dataclass(frozen=True)
+class Deployment:
+    channel_id: str
+    revision: str
+    state: ChannelState
+    text: str = field(repr=False)
+
+    @property
+    def document(self) -> Json:
+        document: Json = json.loads(self.text)
+        return document
+
+
+class Objects:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, kind: str, object_id: str) -> Saved | None:
+        statement = f"{_SELECT} WHERE objects.kind = ? AND objects.id = ?"
+        return next((Saved(*row) for row in self._database.run(statement, (kind, object_id))), None)
+
+    def all(self, kind: str | None = None) -> list[Saved]:
+        statement = f"{_SELECT} WHERE objects.kind = coalesce(?, objects.kind) ORDER BY 1, 2"
+        return [Saved(*row) for row in self._database.run(statement, (kind,))]
+
+    def save(self, document: Json, user: str, via: str) -> Saved:
+        kind, object_id, zone = document["kind"], document["id"], document["zone"]
+        with self._database:
+            statement = "SELECT max(number) FROM revisions WHERE kind = ? AND id = ?"
+            number = (self._database.one(statement, (kind, object_id)) or 0) + 1
+            # Random, so that a token tells nothing of the document and is never issued twice.
+            token, text = f"{number}-{os.urandom(5).hex()}", json.dumps(document)
+            self._database.run(
+                "INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                (token, kind, object_id, number, time.time(), user, via, text),
+            )
+            self._database.run(
+                """INSERT INTO objects VALUES (?, ?, ?, ?) ON CONFLICT (kind, id)
+                DO UPDATE SET zone = excluded.zone, revision = excluded.revision""",
+                (kind, object_id, zone, token),
+            )
+        return Saved(kind, object_id, zone, token, number, text)
+
+    def deployments(self, channel_id: str | None = None) -> dict[str, Deployment]:
+        rows = self._database.run(
+            """SELECT channel_id, revision, state, document
+            FROM deployments JOIN revisions ON token = revision
+            WHERE channel_id = coalesce(?, channel_id)""",
+            (channel_id,),
+        )
+        return {row[0]: _deployment(row) for row in rows}
+
+    def deployment(self, channel_id: str) -> Deployment | None:
+        return self.deployments(channel_id).get(channel_id)
+
+    def set_deployment(self, channel_id: str, revision: str, state: ChannelState) -> None:
+        self._database.run(
+            """INSERT INTO deployments VALUES (?, ?, ?) ON CONFLICT (channel_id)
+            DO UPDATE SET revision = excluded.revision, state = excluded.state""",
+            (channel_id, revision, state.value),
+        )
+
+
+def _deployment(row: Row) -> Deployment:
+    channel_id, revision, state, text = row
+    return Deployment(channel_id, revision, ChannelState(state), text)
