@@ -111,6 +111,43 @@ def test_a_broken_line_is_an_error_that_names_it():
         parse("OBX|1|TX|A||first", "second line||||||F")
 
 
+@pytest.mark.parametrize("ending", [" ", "\t", "\u2028", "\x85", "\\r", "\\r\\n", "<CR>", "&#13;"])
+def test_segments_whose_endings_were_lost_are_an_error_and_not_one_long_header(ending):
+    with pytest.raises(ParseError, match="segment 1: the segments have run together"):
+        HL7.parse(CLEAN.replace("\r", ending).encode())
+
+
+def test_a_lone_header_may_have_words_that_are_segment_names():
+    message = HL7.parse(b"MSH|^~\\&|NORTH DEV|MAIN PID|||2026||ADT^A01|C1|P|2.5|||||||||X^1^ISO|")
+    assert message.get_value("MSH-3") == "NORTH DEV"
+
+
+@pytest.mark.parametrize("between", ["", " ", "\ufeff"])
+def test_files_joined_without_a_line_break_never_merge_two_patients(between):
+    joined = f"{MSH}\rPID|1||7{between}{MSH}\rPID|1||8\r"
+    with pytest.raises(ParseError, match="segment 2: another message starts in the middle"):
+        HL7.read_all(joined.encode(), "PID-3")
+
+
+def test_a_rejection_may_quote_the_header_that_it_could_not_read():
+    assert parse(f"MSA|AR|C1|Cannot read {MSH}").get_value("MSA-1") == "AR"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "windows-1252"])
+def test_a_message_copied_from_a_pdf_repeats_by_its_small_tilde(encoding):
+    reader = configured("hl7", {"encoding": encoding})
+    data = f"{MSH}\rPID|1||7~8\r".replace("~", "\u02dc").encode(encoding)
+    assert list(reader.split([data * 2])) == [data, data]
+    assert reader.parse(data).get_all_values("PID-3") == ["7", "8"]
+    assert reader.parse(data).to_bytes() == data
+    assert str(hl7.parse(reader.acknowledge(data, None).decode()).segment("MSA")) == "MSA|AA|C1"
+
+
+def test_a_message_copied_from_markup_is_refused_for_that_cause():
+    with pytest.raises(ParseError, match="still escaped for XML or HTML"):
+        HL7.parse(CLEAN.replace("&", "&amp;").encode())
+
+
 def test_text_around_a_batch_is_a_member_and_so_is_never_dropped():
     members = list(HL7.split([f"title\nBHS|^~\\&\rstray\r{CLEAN}BTS|1\rmore".encode()]))
     assert [member.strip() for member in members] == [
@@ -119,6 +156,11 @@ def test_text_around_a_batch_is_a_member_and_so_is_never_dropped():
 
 
 class TestCharacterSets:
+    @pytest.mark.parametrize("label", ["8859/1", "8859-1", "iso-8859-1", "ISO8859-1", "ISO 8859/1"])
+    def test_a_label_is_known_however_it_is_spelt(self, label):
+        data = f"{MSH}||||||{label}\rPID|1||||Søren\r".encode("latin-1")
+        assert HL7.parse(data).get_value("PID-5") == "Søren"
+
     def test_the_option_outranks_a_wrong_label(self):
         data = f"{MSH}||||||UNICODE UTF-8\rPID|1||||Søren\r".encode("cp1252")
         message = configured("hl7", {"encoding": "windows-1252"}).parse(data)

@@ -423,3 +423,21 @@ def test_an_endless_batch_streams_under_a_small_limit():
 def test_wrong_options_are_refused(options):
     with pytest.raises(QuaylineError, match="write"):
         configured("xml", options)
+
+
+class TestNamespacesThatAreNoUris:
+    LOOSE = 'xmlns="urn:a" xmlns:schemaLocation="urn:a ..\\CDA.xsd"'
+
+    def test_they_are_read_and_edited_as_expat_reads_them(self):
+        data = f'<a {self.LOOSE}><b>1</b><b xmlns="urn:é c">2</b><c:b xmlns:c="c">3</c:b></a>'
+        message = XML.parse(data.encode())
+        assert message.get_all_values("//b") == ["1", "2"]
+        message.set_value("/a/d", "4")
+        assert message.to_bytes() == data.replace("</a>", "<d>4</d></a>").encode()
+        assert ElementTree.fromstring(message.to_bytes()).findtext("{urn:a}d") == "4"
+
+    @pytest.mark.parametrize("fault", ["<b>", "<x:b/>", "&nbsp;", "<b xmlns='a\"} b'/>"])
+    @pytest.mark.parametrize("repeats", [0, 98, 99, 150])
+    def test_they_hide_no_other_fault(self, fault, repeats):
+        with pytest.raises(ParseError):
+            XML.parse(f"<a {self.LOOSE}>{f'<b {self.LOOSE}/>' * repeats}{fault}</a>".encode())

@@ -24,7 +24,11 @@ _CHARACTER_SETS = {
     "GB 18030-2000": "gb18030",
     "KS X 1001": "euc_kr",
     "BIG-5": "big5",
-    **{f"ISO-8859-{part}": f"iso8859-{part}" for part in (*range(1, 10), 15)},
+    **{
+        f"{spelling}{part}": f"iso8859-{part}"
+        for spelling in ("ISO-8859-", "ISO8859-", "ISO_8859-", "ISO 8859-", "ISO 8859/", "8859-")
+        for part in (*range(1, 10), 15)
+    },
     **{f"WINDOWS-{page}": f"cp{page}" for page in range(1250, 1259)},
     **{f"CP{page}": f"cp{page}" for page in range(1250, 1259)},
 }

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from quayline.errors import ParseError
 from quayline.formats import charsets
+from quayline.formats.hl7.segment_names import SEGMENT_NAMES
 from quayline.formats.hl7.syntax import HEADERS, Hl7Syntax, declared_syntax, required_syntax
 from quayline.formats.streams import cut_after
 from quayline.limits import Limits
@@ -14,8 +15,10 @@ PADDING = " \t\r\n\x00\x0b\x1a\x1c\ufeff\xef\xbb\xbf"
 _FRAMING = "\x00\x0b\x1a\x1c"
 _BOUNDARY = re.compile(
     r"[\r\n\x1c](?=[ \t\x0b\xef\xbb\xbf\ufeff]{0,40}"
-    r"(?:(MSH|BHS|FHS)[^\w\s]{3}|[BF]TS(?:[^\w\s]\d*)?(?:[^\w \t]|\Z)))"
+    r"(?:(MSH|BHS|FHS)[^\w\s]{2}[^\sA-Za-z0-9_]|[BF]TS(?:[^\w\s]\d*)?(?:[^\w \t]|\Z)))"
 )
+_UNDECODED_SMALL_TILDE = re.compile("(?<=\\AMSH..)(?:\xcb\x9c|\x98)")
+_NAME_AFTER_LOST_ENDING = re.compile(r"(?:\s|\\[rn]|\\X0[AD]\\|<\w\w>|&#\w+;)(\w{3})\Z", re.I)
 
 
 def read_segments(text: str) -> tuple[Hl7Syntax, list[str]]:
@@ -26,7 +29,31 @@ def read_segments(text: str) -> tuple[Hl7Syntax, list[str]]:
         lines = _tidy_lines(text, syntax)
     else:
         lines = text.removesuffix("\r").split("\r")
+    if len(lines) == 1:
+        _check_endings_are_not_lost(lines[0], syntax)
+    if text.find(header := f"MSH{syntax.field}{syntax.encoding_characters}", 1) > 0:
+        _check_messages_are_apart(lines, header)
     return syntax, lines
+
+
+def _check_endings_are_not_lost(line: str, syntax: Hl7Syntax) -> None:
+    """Otherwise all of a message would pass for its header, and every other path read nothing."""
+    # Later segments start in MSH-9 at the soonest, and MSH has no field after the 28th.
+    for field in line.split(syntax.field, 28)[8:-1]:
+        found = _NAME_AFTER_LOST_ENDING.search(field[-16:])
+        if found and found[1] in SEGMENT_NAMES:
+            cause = "the segments have run together on one line"
+            remedy = "end each with a real carriage return or line feed"
+            raise ParseError(cause, place="segment 1", remedy=remedy, data=field)
+
+
+def _check_messages_are_apart(lines: list[str], header: str) -> None:
+    """Otherwise two patients would share a message. A rejection may quote a header, though."""
+    for number, line in enumerate(lines, 1):
+        if line.find(header, 1) > 0 and not line.startswith(("MSA", "ERR")):
+            cause = "another message starts in the middle of this segment"
+            remedy = "check that the one before is whole, and end it with a line break"
+            raise ParseError(cause, place=f"segment {number}", remedy=remedy, data=line)
 
 
 def _tidy_lines(text: str, syntax: Hl7Syntax) -> list[str]:
@@ -83,6 +110,9 @@ def header_fields(start: str) -> tuple[Hl7Syntax, list[str]] | None:
         later = (found for found in _BOUNDARY.finditer(start) if found[1] == "MSH")
         start = next((start[found.start(1) :] for found in later), "")
     syntax = declared_syntax(start)
+    if syntax is None:
+        start = _UNDECODED_SMALL_TILDE.sub("~", start)
+        syntax = declared_syntax(start)
     if syntax is None:
         return None
     fields = start.partition("\r")[0].partition("\n")[0].split(syntax.field)

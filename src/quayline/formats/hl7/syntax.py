@@ -14,8 +14,9 @@ HEADERS = ("MSH", "BHS", "FHS")
 TAG = "(?:[Zz][A-Za-z0-9]{2,7}|[A-Za-z][A-Za-z0-9]{2})"
 
 _DELIMITER = r"[^\w\s\x00-\x1f\x7f-\U0010ffff]"
+# Text copied from a PDF has a small tilde, U+02DC, wherever a tilde was printed.
 _HEADER = re.compile(
-    rf"(?i:MSH|BHS|FHS)({_DELIMITER})((?:(?!\1){_DELIMITER}){{3,5}})(?:\1|\r|\n|$)"
+    rf"(?i:MSH|BHS|FHS)({_DELIMITER})((?:(?!\1){_DELIMITER}|\u02dc){{3,5}})(?:\1|\r|\n|$)"
 )
 # These would end the segment or, for the last two, the MLLP frame.
 _BREAKS = "\r\x0b\x1c"
@@ -121,6 +122,9 @@ def declared_syntax(text: str) -> Hl7Syntax | None:
 def required_syntax(text: str, place: str) -> Hl7Syntax:
     if syntax := declared_syntax(text):
         return syntax
+    if "&amp;" in text[:13]:
+        cause = "the message is still escaped for XML or HTML"
+        raise ParseError(cause, place=place, remedy="turn each &amp; back into &", data=text)
     if text[:3].upper() in HEADERS:
         cause = "the header does not declare its delimiters"
         raise ParseError(cause, place=place, remedy="start it with MSH|^~\\&|", data=text)

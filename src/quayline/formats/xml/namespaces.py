@@ -71,8 +71,9 @@ class Namespaces:
     def _test(self, name: Name, prefixes: dict[str, str]) -> str:
         uri, *others = uris = self.uris(name)
         if others:
-            # A namespace's name is a URI, so it holds no space or double quote.
-            among = f"""[contains(" {" ".join(uris)} ", concat(' ', namespace-uri(), ' '))]"""
+            # A namespace's name holds no brace or double quote.
+            listed = "".join(f"{{{each}}}" for each in uris)
+            among = f"""[contains("{listed}", concat('{{', namespace-uri(), '}}'))]"""
             return f"*{among}" if name.local == "*" else f"*[local-name()='{name.local}']{among}"
         return (
             f"{prefixes.setdefault(uri, f'n{len(prefixes)}')}:{name.local}" if uri else name.local

@@ -18,6 +18,9 @@ STAND_INS = re.compile("[\U000ef800-\U000effff]")
 _UNDECODED = re.compile("[\ud800-\udfff]")
 _ENDS_EARLY = "the XML ends too soon", "check that the whole document was sent"
 _STRAY_MARK = "a name is due here", "in text, write & as &amp; and < as &lt;"
+# Well-formed XML that C-CDA senders write: xmlns:schemaLocation="urn:hl7-org:v3 CDA.xsd".
+_LOOSE_NAMESPACE = re.compile(r"xmlns\S* '[\w !#-;=?-z~]+' is not a valid URI\s*")
+_MOST_FAULTS_REPORTED = 100
 # libxml2's own messages quote the document, so its codes are put in our words.
 _FAULTS = {
     "DOCUMENT_EMPTY": ("no element starts here", "check that the message is XML"),
@@ -36,7 +39,7 @@ _FAULTS = {
     "INVALID_CHAR": ("XML cannot hold this character", "remove it, or check the character set"),
     "RESERVED_XML_NAME": ("an XML declaration stands after the start", "move it to the top"),
     "UNDEFINED_NAMESPACE": ("a prefix is not declared", "add its xmlns attribute"),
-    "NS_URI": ("a namespace's name is no URI", "percent-encode its spaces and accents"),
+    "NS_URI": ("a namespace's name is no URI", "percent-encode its spaces and marks"),
     "ID_": ("an ID is repeated or is no name", "give each element its own"),
     "HYPHEN_IN_COMMENT": ("a comment holds two hyphens in a row", "put a space between them"),
 }
@@ -48,15 +51,11 @@ def parse(
     """The root of `text[start:]`, or of the element that `around` wraps it in at that depth."""
     opening, closing = around
     whole = f"{opening}{text[start:]}{closing}"
-    parser = etree.XMLParser(
-        encoding="utf-8", resolve_entities="internal", load_dtd=False, huge_tree=True
-    )
-    try:
-        root = etree.fromstring(_utf8(whole) or b" ", parser)
-    except etree.XMLSyntaxError:
-        root = None
-    # lxml itself overlooks an error that a warning follows, and then drops an unknown entity.
-    for fault in parser.error_log.filter_from_errors():
+    root, faults = _read(whole, recover=False)
+    grave = [fault for fault in faults if not _LOOSE_NAMESPACE.fullmatch(fault.message)]
+    if faults and not grave and len(faults) < _MOST_FAULTS_REPORTED:
+        root, faults = _read(whole, recover=True)[0], []
+    for fault in grave or faults:
         if "depth in document" in fault.message:
             raise _too_deep(text, limits, depth)
         at = start + _offset(whole, fault.line, fault.column) - len(opening)
@@ -78,6 +77,22 @@ def with_stand_ins(text: str) -> str:
 def too_many_nodes() -> LimitError:
     cause = "a step of a path would hold more than ten million nodes, or the path is too long"
     return LimitError(cause, remedy="split the document with formatOptions.splitBy")
+
+
+def _read(text: str, *, recover: bool) -> tuple[Element | None, list[etree._LogEntry]]:
+    parser = etree.XMLParser(
+        encoding="utf-8",
+        resolve_entities="internal",
+        load_dtd=False,
+        huge_tree=True,
+        recover=recover,
+    )
+    try:
+        root = etree.fromstring(_utf8(text) or b" ", parser)
+    except etree.XMLSyntaxError:
+        root = None
+    # lxml itself overlooks an error that a warning follows, and then drops an unknown entity.
+    return root, list(parser.error_log.filter_from_errors())
 
 
 def _utf8(text: str) -> bytes:
