@@ -113,7 +113,7 @@ def test_a_problem_never_repeats_a_value():
         format="SECRET",
     )
     problems = problems_of(document)
-    assert len(problems) > 8
+    assert len(problems) == 8
     assert "SECRET" not in str(ProblemsError(problems))
     assert "SECRET" in ProblemsError(problems).describe(with_data=True)
 

@@ -21,9 +21,13 @@ class Reference:
         engine.cli("apply", file, "--deploy")
 
     def feed(self, count, *options):
-        ports = ["--port", str(self.port), "--sink-port", str(self.sink_port)]
-        command = [sys.executable, TOOLS / "mllp_feed.py", *ports, "--count", str(count)]
-        return subprocess.Popen([*command, "--seconds", "200", *options], stdout=subprocess.PIPE)
+        command = feed_command(self.port, self.sink_port, "--count", str(count), *options)
+        return subprocess.Popen(command, stdout=subprocess.PIPE)
+
+
+def feed_command(port, sink_port, *options):
+    ports = ["--port", str(port), "--sink-port", str(sink_port)]
+    return [sys.executable, TOOLS / "mllp_feed.py", *ports, "--seconds", "200", *options]
 
 
 def verdict(feed):
