@@ -1,5 +1,6 @@
 """The audit log: entries chained by an HMAC, whose key and latest head are outside the database."""
 
+import asyncio
 import hmac
 import json
 import os
@@ -12,10 +13,12 @@ from quayline import system
 from quayline.access.callers import Caller
 from quayline.errors import AuditUnavailableError
 from quayline.storage.audit import AuditRow, AuditRows
+from quayline.storage.configuration import Configuration
 from quayline.storage.database import StorageError
 from quayline.storage.folder import DataFolder, write_privately
 
 _HEAD_LOST = "AUDIT_HEAD_LOST"
+_BEGUN = "auditBegun"
 
 
 @dataclass(frozen=True)
@@ -25,12 +28,16 @@ class _Head:
 
 
 class AuditLog:
-    def __init__(self, folder: DataFolder, key: bytes) -> None:
-        is_new = not folder.audit.exists() and not folder.audit_head.exists()
+    def __init__(self, folder: DataFolder, key: bytes, configuration: Configuration) -> None:
+        # The configuration remembers the log, so that deleting all of it is no fresh start.
+        begun = _BEGUN in configuration.settings()
+        is_new = not (begun or folder.audit.exists() or folder.audit_head.exists())
         self._key = key
         self._head_file = folder.audit_head
         if is_new:
             write_privately(self._head_file, self._sealed(_Head()))
+        if not begun:
+            configuration.set_setting(_BEGUN, True)
         self.rows = AuditRows(folder.audit)
         last, head = self.rows.last(), self._stored_head()
         # A crash can leave the head one entry behind. A head that is ahead means a cut-off tail,
@@ -57,7 +64,7 @@ class AuditLog:
             except (TypeError, ValueError):
                 yield {"number": row.number, "type": "UNREADABLE"}
 
-    def verify(self) -> tuple[int, list[str]]:
+    async def verify(self) -> tuple[int, list[str]]:
         """How many entries there are, and each sign that the log was changed."""
         problems, count, previous = [], 0, _Head()
         for row in self.rows.after(0):
@@ -68,6 +75,8 @@ class AuditLog:
             elif json.loads(row.entry)["type"] == _HEAD_LOST:
                 problems.append(f"the head was lost before entry {row.number}, so some may be gone")
             count, previous = count + 1, _Head(row.number, row.mac)
+            if count % 1000 == 0:
+                await asyncio.sleep(0)  # a long log must not hold up other calls
         head = self._stored_head()
         if head is None:
             problems.append("the record of the latest entry is missing or was changed")

@@ -56,10 +56,9 @@ def list_audit(as_json: AsJson = False, data: Data = None, url: Url = None) -> N
 
 
 def _audit_row(entry: dict[str, Any]) -> list[object]:
-    about = (
-        f"{key}={value}" for key, value in entry.items() if key not in (*_AUDIT_COLUMNS, "token")
-    )
-    return [*map(entry.get, _AUDIT_COLUMNS), " ".join(about)]
+    left_out = (*_AUDIT_COLUMNS, "token", *(["client"] if entry.get("via") == "cli" else []))
+    about = (f"{key}={value}" for key, value in entry.items() if key not in left_out)
+    return [*(str(entry.get(key, "")) for key in _AUDIT_COLUMNS), " ".join(about)]
 
 
 @audit.command()

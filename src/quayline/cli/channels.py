@@ -13,16 +13,13 @@ channel = typer.Typer(no_args_is_help=True, help="Deploy, start, stop, pause or 
 app.add_typer(channel, name="channel")
 
 ChannelId = Annotated[str, typer.Argument(metavar="ID", help="The channel's id.")]
-Node = Annotated[str | None, typer.Option("--node", metavar="ID", help="One of its destinations.")]
 
-_ACTIONS = {
-    "deploy": "Put the saved revision live. A channel's first deploy also starts it.",
-    "start": "Start receiving and delivering.",
-    "stop": "Stop receiving and delivering. Waiting messages stay safe.",
-    "pause": "Stop receiving, and let the queues drain. With --node, hold one destination.",
-    "resume": "Undo a pause. With --node, also end a hold by resending what was rejected.",
-    "retry": "Have the destination named by --node try now, in place of waiting.",
-    "skip": "Have the destination named by --node move its first message to the error queue.",
+_NODE = typer.Option("--node", metavar="ID", help="One of its destinations.")
+_DONE_TO_DESTINATION = {
+    "pause": "paused",
+    "resume": "resumed",
+    "retry": "trying again now",
+    "skip": "skipping its first message, which goes to the error queue",
 }
 
 
@@ -71,18 +68,65 @@ def _notes(channel: dict[str, Any]) -> Iterator[str]:
         yield f"{group['count']:,} in the error queue from {group['node']}. {group['explanation']}"
 
 
-def _declare(action: str) -> None:
-    def control(
-        channel_id: ChannelId, node: Node = None, data: Data = None, url: Url = None
-    ) -> None:
-        result = call("control_channel", channelId=channel_id, action=action, nodeId=node)
-        if node:
-            print(f"channel {channel_id}, destination {node}: {action} done")
-        else:
-            print(f"channel {channel_id}: {result['state']}, revision {result['deployedRevision']}")
-
-    channel.command(action, help=_ACTIONS[action])(control)
+def _control(channel_id: str, action: str, node: str | None = None) -> None:
+    result = call("control_channel", channelId=channel_id, action=action, nodeId=node)
+    if node:
+        print(f"channel {channel_id}, destination {node}: {_DONE_TO_DESTINATION[action]}")
+    else:
+        print(f"channel {channel_id}: {result['state']}, revision {result['deployedRevision']}")
 
 
-for _action in _ACTIONS:
-    _declare(_action)
+@channel.command()
+def deploy(channel_id: ChannelId, data: Data = None, url: Url = None) -> None:
+    """Put the saved revision live. A first deploy also starts it."""
+    _control(channel_id, "deploy")
+
+
+@channel.command()
+def start(channel_id: ChannelId, data: Data = None, url: Url = None) -> None:
+    """Start receiving and delivering."""
+    _control(channel_id, "start")
+
+
+@channel.command()
+def stop(channel_id: ChannelId, data: Data = None, url: Url = None) -> None:
+    """Stop receiving and delivering. Waiting messages stay safe."""
+    _control(channel_id, "stop")
+
+
+@channel.command()
+def pause(
+    channel_id: ChannelId,
+    node: Annotated[str | None, _NODE] = None,
+    data: Data = None,
+    url: Url = None,
+) -> None:
+    """Stop receiving, and let the queues drain. With --node, hold only that destination."""
+    _control(channel_id, "pause", node)
+
+
+@channel.command()
+def resume(
+    channel_id: ChannelId,
+    node: Annotated[str | None, _NODE] = None,
+    data: Data = None,
+    url: Url = None,
+) -> None:
+    """Undo a pause. With --node, also end a hold by resending what was rejected."""
+    _control(channel_id, "resume", node)
+
+
+@channel.command()
+def retry(
+    channel_id: ChannelId, node: Annotated[str, _NODE], data: Data = None, url: Url = None
+) -> None:
+    """Have a destination try now, in place of waiting."""
+    _control(channel_id, "retry", node)
+
+
+@channel.command()
+def skip(
+    channel_id: ChannelId, node: Annotated[str, _NODE], data: Data = None, url: Url = None
+) -> None:
+    """Move a destination's first message to the error queue."""
+    _control(channel_id, "skip", node)

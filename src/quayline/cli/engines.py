@@ -63,7 +63,7 @@ def call(operation: str, **arguments: Any) -> Any:
     deadline = time.monotonic() + _SECONDS_TO_START
     try:
         while time.monotonic() < deadline:
-            if not folder.path.is_dir() or not (folder.path / "messages").is_dir():
+            if not (folder.path / "messages").is_dir():
                 remedy = "start one with quayline serve, or name its folder with --data"
                 raise UnavailableError(
                     "no engine has run here", place=str(folder.path), remedy=remedy
@@ -108,16 +108,27 @@ def _remote(url: str) -> Address:
     if not token or not token.isascii():
         remedy = "make one on the engine's machine with: quayline token create --for api"
         raise InvalidError("--url needs a token in QUAYLINE_TOKEN", remedy=remedy)
-    if urlsplit(url).scheme != "https" and not system.is_loopback(urlsplit(url).hostname or ""):
+    if not _is_web_address(url):
+        remedy = "write it like https://quayline.example.org"
+        raise InvalidError("this is not an engine's address", place="--url", remedy=remedy)
+    if urlsplit(url).scheme == "http" and not system.is_loopback(urlsplit(url).hostname or ""):
         cause = "the token would cross the network in the clear"
         raise InvalidError(cause, place="--url", remedy="use the engine's https:// address")
     return Address(url.rstrip("/"), token)
 
 
+def _is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
 def _post(address: Address, operation: str, arguments: Any) -> Any:
     import httpx2  # late: commands that need no engine should start quickly
 
-    is_tls = address.url.startswith("https")
+    is_tls = urlsplit(address.url).scheme == "https"
     try:
         response = httpx2.post(
             f"{address.url}/api/{operation}",

@@ -12,10 +12,14 @@ from quayline.errors import InvalidError, ProblemsError, QuaylineError
 
 app = typer.Typer()
 
+_SIDES = ("before", "after")
+
 
 @app.command()
 def apply(
-    files: Annotated[list[Path], typer.Argument(help="YAML files, or folders of them.")],
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE", help="YAML files, or folders of them.")
+    ],
     deploy: Annotated[
         bool, typer.Option("--deploy", help="Also deploy and start channels.")
     ] = False,
@@ -36,20 +40,15 @@ def apply(
     for change in changes:
         if deploy and not dry_run and change["kind"] == "channel":
             try:
-                for action in ("deploy", "start"):
-                    change["state"] = call(
-                        "control_channel", channelId=change["id"], action=action
-                    )["state"]
+                call("control_channel", channelId=change["id"], action="deploy")
+                started = call("control_channel", channelId=change["id"], action="start")
+                change["state"] = started["state"]
             except QuaylineError as error:
-                failures.append(
-                    error.within(f"channel {change['id']} is saved, but was not deployed")
-                )
+                failures.append(error.within(f"channel {change['id']} is saved, but not live"))
         if not as_json:
             _describe(change, dry_run=dry_run)
     if as_json:
-        print_json(
-            [{key: each[key] for key in each.keys() - {"before", "after"}} for each in changes]
-        )
+        print_json([{key: each[key] for key in each if key not in _SIDES} for each in changes])
     if failures:
         raise ProblemsError(failures)
 
@@ -95,17 +94,9 @@ def _describe(change: dict[str, Any], *, dry_run: bool) -> None:
         words.append(f"deployed and {change['state']}")
     print(f"{change['kind']} {change['id']}: {', '.join(words)}")
     if dry_run:
-        before, after = (
-            write_document(change[side]) if side in change else "" for side in ("before", "after")
-        )
-        print(
-            "".join(
-                difflib.unified_diff(
-                    before.splitlines(True), after.splitlines(True), "saved", "file"
-                )
-            ),
-            end="",
-        )
+        texts = (write_document(change[side]) if side in change else "" for side in _SIDES)
+        before, after = (text.splitlines(keepends=True) for text in texts)
+        print(*difflib.unified_diff(before, after, "saved", "file"), sep="", end="")
 
 
 @app.command()
@@ -123,12 +114,17 @@ def export(
     """
     from quayline.documents.yaml_files import write_document
 
-    for exported in listed("export_documents", "objects", includeContent=include_content):
+    objects = list(listed("export_documents", "objects", includeContent=include_content))
+    if not objects:
+        remark("There is nothing to export yet.")
+    for exported in objects:
         document = exported["document"]
         file = folder / f"{document['id']}.{document['kind']}.yaml"
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            file.touch(mode=0o600 if include_content else 0o666)
+            if include_content:
+                file.touch(mode=0o600)
+                file.chmod(0o600)  # an earlier export may have left it open to others
             file.write_text(write_document(document), encoding="utf-8")
         except OSError as error:
             raise unreadable(file, error) from None

@@ -11,7 +11,7 @@ import typer
 from quayline.cli.engines import Data
 from quayline.cli.output import AsJson, print_json, printable, remark, unreadable
 from quayline.connectors.base import Delivered, Outgoing, Rejected, Result, Transient
-from quayline.errors import ParseError, QuaylineError, UnavailableError
+from quayline.errors import InvalidError, ParseError, QuaylineError, UnavailableError
 from quayline.expressions.tags import Escape, Template
 from quayline.formats.hl7 import Hl7
 from quayline.limits import MIB
@@ -24,7 +24,9 @@ _PROGRESS_EVERY = 1000
 
 @app.command()
 def send(
-    files: Annotated[list[Path], typer.Argument(help="HL7 files. A batch is split.")],
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE", help="HL7 files. A batch is split.")
+    ],
     host: Annotated[str, typer.Option(help="The listener's address.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65_535, help="The listener's port.")] = 6661,
     timeout: Annotated[float, typer.Option(help="Seconds to wait for each ACK.")] = 30,
@@ -32,6 +34,10 @@ def send(
     data: Data = None,
 ) -> None:
     """Send HL7 messages over MLLP, waiting for each ACK. Exits with 1 if any is rejected."""
+    for file in files:  # first, so that correcting a name does not mean sending others twice
+        if file.is_dir() or not file.exists():
+            cause = "this is a folder" if file.is_dir() else "there is no such file"
+            raise InvalidError(cause, place=str(file), remedy="nothing was sent")
     accepted, rejections = asyncio.run(_send_all(files, host, port, timeout))
     if as_json:
         print_json({"accepted": accepted, "rejected": len(rejections), "rejections": rejections})
@@ -60,7 +66,8 @@ async def _send_all(
                     said = response.decode(errors="replace").partition("MSA")
                     rejections.append(f"{place}: {printable(''.join(said[1:]).strip())}")
                 case Transient(cause):
-                    remedy = f"{accepted:,} were accepted before it; check {host}:{port}"
+                    so_far = f" (accepted before it: {accepted:,})" if accepted else ""
+                    remedy = f"check that a channel listens on {host}:{port}{so_far}"
                     raise UnavailableError(cause, place=place, remedy=remedy)
             if number % _PROGRESS_EVERY == 0:
                 remark(f"{number:,} sent")

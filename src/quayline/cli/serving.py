@@ -46,7 +46,7 @@ def serve(
 
 @app.command()
 def demo(port: Port = 8480) -> None:
-    """Run a throw-away engine, with example channels and invented traffic."""
+    """Try a throw-away engine. It has example channels and invented traffic."""
     import uvloop
 
     from quayline.demo import run_demo

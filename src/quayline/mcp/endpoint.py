@@ -1,5 +1,6 @@
 """The /mcp endpoint: who may come in, and how much they may send."""
 
+import json
 from contextlib import AbstractAsyncContextManager
 from importlib.metadata import version
 from typing import Any
@@ -24,6 +25,9 @@ from quayline.limits import MIB
 from quayline.mcp.tools import Context, ToolCalls, tools
 from quayline.operations.engine import Engine
 from quayline.operations.invoke import note_refusal
+
+# An assistant sees a tool's refusal, but seldom an HTTP error. Answering a call takes its id.
+_READ_PAST_LIMIT = 16 * MIB
 
 _INSTRUCTIONS = """\
 Quayline is a healthcare interface engine. To build a channel: get_schema (kind channel), \
@@ -84,16 +88,19 @@ class McpEndpoint:
         request = Request(scope, receive)
         request.state.identify = lambda: self._identify(request.user.access_token.token)
         limit = self._engine.settings.mcp.max_request_bytes
-        body = await read_at_most(request, limit)
-        if body is None:
-            if caller := request.state.identify():
-                note_refusal(self._engine, caller, LimitError.code)
-            error = LimitError(
+        body = await read_at_most(request, limit + _READ_PAST_LIMIT)
+        request.state.refusal = None
+        if body is None or len(body) > limit:
+            request.state.refusal = LimitError(
                 f"the request is larger than mcp.maxRequestBytes, {limit:,} bytes",
                 remedy=f"a person can add large samples in the console at {self._engine.url}/, "
                 "or with: quayline sample add",
             )
-            await _refusal(error, 413)(scope, receive, send)
+            body = _call_without_arguments(body or b"")
+        if body is None or len(body) > limit:
+            if caller := request.state.identify():
+                note_refusal(self._engine, caller, LimitError.code)
+            await _refusal(request.state.refusal, 413)(scope, receive, send)
             return
         unread: list[Message] = [{"type": "http.request", "body": body}]
 
@@ -101,6 +108,16 @@ class McpEndpoint:
             return unread.pop() if unread else await receive()
 
         await self._sessions.handle_request(scope, replay, send)
+
+
+def _call_without_arguments(body: bytes) -> bytes | None:
+    """None if the request is no tool call."""
+    try:
+        message = json.loads(body)
+        del message["params"]["arguments"]
+        return json.dumps(message).encode() if message["method"] == "tools/call" else None
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return None
 
 
 async def _list_tools(context: Context, params: Any) -> types.ListToolsResult:

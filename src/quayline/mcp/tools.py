@@ -63,6 +63,9 @@ class ToolCalls:
         self, context: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
         try:
+            if refusal := context.request and context.request.state.refusal:
+                note_refusal(self._engine, self._caller(context), refusal.code, params.name)
+                raise refusal
             if params.request_state is None:
                 return await self._invoke_or_ask(context, params, None)
             # The SDK has checked that this state is ours, for this token, tool and arguments.

@@ -52,7 +52,7 @@ def _find_user(call: Call, name: str) -> User:
 def _put_user(call: Call, user: User, arguments: ChangeUser) -> Account:
     accounts = call.engine.configuration.accounts
     for zone in arguments.grants.keys() - accounts.zones():
-        remedy = f"add it with quayline zone add, or {suggest(zone, accounts.zones())}"
+        remedy = f"{suggest(zone, accounts.zones())} (quayline zone add makes a new one)"
         raise NotFoundError("there is no such zone", remedy=remedy, data=zone)
     grants = {
         zone: each for zone, each in (user.grants | arguments.grants).items() if each != "none"

@@ -65,5 +65,5 @@ class AuditVerdict(Declared):
 @administration(Effect.READS)
 async def verify_audit(call: Call, arguments: Arguments) -> AuditVerdict:
     """Finds entries of the audit log that were changed or removed."""
-    count, problems = call.engine.audit.verify()
+    count, problems = await call.engine.audit.verify()
     return AuditVerdict(entries=count, problems=problems)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from quayline.access.callers import Caller, Right
 from quayline.access.gate import Gate
 from quayline.declarations import Declared
-from quayline.errors import ConfirmationRequiredError, NotFoundError, StaleRevisionError
+from quayline.errors import ConfirmationRequiredError, NotFoundError, StaleRevisionError, nearest
 from quayline.operations.declare import Operation
 from quayline.operations.engine import Engine
 from quayline.storage.objects import Saved
@@ -43,7 +43,9 @@ class Call:
         """An object in a zone that the caller cannot view does not exist for them."""
         saved = self.engine.configuration.objects.get(kind, object_id)
         if saved is None or self.caller.right_in(saved.zone) < Right.VIEW:
-            remedy = "see which there are with " + self.words("list_objects", "quayline status")
+            close = nearest(object_id, (each.id for each in self.visible(kind)))
+            listing = "see which there are with " + self.words("list_objects", "quayline status")
+            remedy = f'did you mean "{close}"?' if close else listing
             raise NotFoundError(f"there is no such {kind}", remedy=remedy, data=object_id)
         self.note(saved)
         self.caller.require_right(right or self.operation.right, saved.zone)

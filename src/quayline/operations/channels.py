@@ -35,7 +35,7 @@ class GetStatus(Paged):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ChannelStatus(Activity):
+class _Standing(Declared):
     id: str
     zone: str
     state: str
@@ -43,6 +43,11 @@ class ChannelStatus(Activity):
     saved_revision: str
     deployed_revision: str | None = None
     undeployed_changes: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChannelStatus(Activity, _Standing):  # the last base's fields come first
+    pass
 
 
 @dataclass(frozen=True, kw_only=True)

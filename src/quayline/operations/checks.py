@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from annotated_types import MaxLen
 
@@ -173,9 +173,14 @@ async def describe_hl7(call: Call, arguments: DescribeHl7) -> Hl7Entries:
 
 
 def _entry(entry: dictionary.Entry, *, in_full: bool) -> Hl7Entry:
-    details: dict[str, Any] = {"table_values": None, "children": None}
-    details["data_type"] = entry.data_type or None
-    if in_full:
-        details["table_values"] = list(entry.table_values) or None
-        details["children"] = [_entry(child, in_full=False) for child in entry.children] or None
-    return Hl7Entry(**vars(entry) | details)
+    children = [_entry(child, in_full=False) for child in entry.children] if in_full else []
+    return Hl7Entry(
+        path=entry.path,
+        name=entry.name,
+        data_type=entry.data_type or None,
+        repeats=entry.repeats,
+        required=entry.required,
+        table=entry.table,
+        table_values=list(entry.table_values) if in_full and entry.table_values else None,
+        children=children or None,
+    )

@@ -29,7 +29,7 @@ class Engine:
         self.folder = folder
         self.configuration = Configuration(folder.configuration)
         self.keys = Keys(folder, self.configuration)
-        self.audit = AuditLog(folder, self.keys.derive("audit"))
+        self.audit = AuditLog(folder, self.keys.derive("audit"), self.configuration)
         self.settings = Settings.of(self.configuration.settings())
         self.url = ""
         self.runners = Runners()

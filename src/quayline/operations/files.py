@@ -142,17 +142,19 @@ def _sample_change(
                 "no stored sample stands behind this placeholder", remedy="give the body"
             )
         return None
-    message_format = plan.format_named(listed.format or plan.format.name)
-    read = sample_bodies.from_bytes if listed.encoding else sample_bodies.from_text
-    body = read(message_format, listed.body)
-    alike = old and (old.description, old.format) == (listed.description, message_format.name)
+    format_name = listed.format or plan.format.name
+    if listed.encoding:
+        body = sample_bodies.from_bytes(plan, listed.body)
+    else:
+        body = sample_bodies.from_text(plan, format_name, listed.body)
+    alike = old and (old.description, old.format) == (listed.description, format_name)
     if old and alike and call.engine.configuration.samples.holds(old, body.data):
         return None
     sample = StoredSample(
         channel_id=plan.channel.id,
         id=old.id if old else listed.id or new_sample_id(),
         description=listed.description,
-        format=message_format.name,
+        format=format_name,
         origin="console",
         added_by=call.caller.user.name,
         exportable=True,

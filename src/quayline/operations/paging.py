@@ -53,9 +53,8 @@ class Paged(Arguments):
         position, wanted = self.place(call)
         start = next((at for at, item in enumerate(items) if key(item) == wanted), position)
         end = start + self.page_size(call, usual)
-        return items[start:end], self.cursor_at(call, end, key(items[end])) if end < len(
-            items
-        ) else None
+        cursor = self.cursor_at(call, end, key(items[end])) if end < len(items) else None
+        return items[start:end], cursor
 
     def _seal(self, call: Call) -> str:
         filters = f"{call.operation.name} {replace(self, limit=None, cursor=None)!r}"

@@ -8,6 +8,7 @@ from quayline.content import Content
 from quayline.errors import QuaylineError
 from quayline.formats import Format
 from quayline.formats.base import from_base64
+from quayline.pipeline.plan import Plan
 from quayline.storage.samples import StoredSample
 
 
@@ -17,20 +18,23 @@ class Body:
     is_text: bool
 
 
-def from_bytes(message_format: Format[Any], encoded: str) -> Body:
+def from_bytes(plan: Plan, encoded: str) -> Body:
     """Exact bytes, which need not parse: how a channel treats bad input is worth a test too."""
     data = from_base64(encoded)
-    message_format.limits.check_size(len(data))
+    plan.limits.check_size(len(data))
     return Body(data, is_text=False)
 
 
-def from_text(message_format: Format[Any], text: str) -> Body:
+def from_text(plan: Plan, format_name: str, text: str) -> Body:
+    message_format = plan.format_named(format_name)
     data = message_format.from_sample(text)
     message_format.limits.check_size(len(data))
     if message_format.sample_encoding == "text":
         return Body(text.encode(), is_text=True)
-    message_format.parse(data)
     if message_format.sample_encoding == "base64":
+        # Only the channel's own format has the field definitions to check the bytes against.
+        if message_format is plan.format:
+            message_format.parse(data)
         return Body(data, is_text=False)
     return Body(message_format.to_sample(data).encode(), is_text=True)
 

@@ -23,7 +23,8 @@ def find_sample(call: Call, channel_id: str, sample_id: str) -> StoredSample:
         if sample.id == sample_id:
             call.ids["sampleId"] = sample.id
             return sample
-    raise NotFoundError("the channel has no such sample", remedy="see list_samples", data=sample_id)
+    remedy = "see " + call.words("list_samples", "quayline sample list")
+    raise NotFoundError("the channel has no such sample", remedy=remedy, data=sample_id)
 
 
 def require_readable(call: Call, sample: StoredSample) -> None:
@@ -151,9 +152,11 @@ async def push_sample(call: Call, arguments: PushSample) -> SampleSaved:
     while the content switch is off."""
     channel = call.find("channel", arguments.channel_id)
     require_current(channel, arguments.revision)
-    message_format = call.engine.plan_of(channel).format_named(arguments.format)
+    plan = call.engine.plan_of(channel)
     try:
-        body = await asyncio.to_thread(sample_bodies.from_text, message_format, arguments.body)
+        body = await asyncio.to_thread(
+            sample_bodies.from_text, plan, arguments.format, arguments.body
+        )
     except QuaylineError as error:
         raise error.within("body") from None
     require_current(call.find("channel", channel.id), arguments.revision)
@@ -172,9 +175,9 @@ class AddSample(OnChannel):
 async def add_sample(call: Call, arguments: AddSample) -> SampleSaved:
     """Adds a file as a sample."""
     plan = call.engine.plan_of(call.find("channel", arguments.channel_id))
-    message_format = plan.format_named(arguments.format or plan.format.name)
-    body = sample_bodies.from_bytes(message_format, arguments.content)
-    return _add(call, arguments.channel_id, arguments.description, message_format.name, body)
+    body = sample_bodies.from_bytes(plan, arguments.content)
+    format_name = arguments.format or plan.format.name
+    return _add(call, arguments.channel_id, arguments.description, format_name, body)
 
 
 def _add(

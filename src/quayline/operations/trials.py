@@ -192,6 +192,10 @@ def _error(trial: Trial) -> StepError | None:
 def _note(trial: Trial) -> str | None:
     notes = [
         (trial.is_running, "The step is still running. Call get_test_result."),
+        (
+            trial.end_reason is EndReason.STOPPED,
+            "The step was stopped: the run was cleared, or nobody asked for its result in time.",
+        ),
         (len(trial.next_nodes) > 1, "The path splits: name one of nextNodes as next."),
         (
             trial.destination_is_next and not trial.end_reason,

@@ -11,8 +11,8 @@ from quayline.documents.nodes import SOURCE
 from quayline.errors import (
     InvalidError,
     NotFoundError,
+    QuaylineError,
     RunInProgressError,
-    UnavailableError,
     suggest,
 )
 from quayline.pipeline.failures import Facts, Failure, FailureKind
@@ -160,7 +160,7 @@ class Trials:
             taken: TakenStep = await self._runners.call(plan, "take_step", trial.node, trial.state)
         except RunnerDiedError as death:
             taken = TakenStep(failure=death.failure)
-        except UnavailableError as error:
+        except QuaylineError as error:
             taken = TakenStep(
                 failure=Failure(Facts(kind=FailureKind.CRASH, node=trial.node), str(error))
             )

@@ -1,10 +1,12 @@
 """The audit log's rows. `access/audit.py` chains them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from quayline.storage.database import Database
+import apsw
+
+from quayline.storage.database import Database, Row, StorageError
 
 
 class AuditRow(NamedTuple):
@@ -19,14 +21,21 @@ class AuditRows:
         self.database.connection.set_busy_timeout(250)  # the supervisor waits with it
 
     def append(self, row: AuditRow) -> None:
-        self.database.run("INSERT INTO audit VALUES (?, ?, ?)", row)
+        self._run("INSERT INTO audit VALUES (?, ?, ?)", row)
 
     def last(self) -> AuditRow | None:
-        rows = self.database.run("SELECT * FROM audit ORDER BY number DESC LIMIT 1")
+        rows = self._run("SELECT * FROM audit ORDER BY number DESC LIMIT 1")
         return AuditRow(*rows[0]) if rows else None
 
     def after(self, number: int) -> Iterator[AuditRow]:
         statement = "SELECT * FROM audit WHERE number > ? ORDER BY number LIMIT 1000"
-        while rows := self.database.run(statement, (number,)):
+        while rows := self._run(statement, (number,)):
             yield from map(AuditRow._make, rows)
             number = rows[-1][0]
+
+    def _run(self, statement: str, parameters: Sequence[Any] = ()) -> list[Row]:
+        try:
+            return self.database.run(statement, parameters)
+        except apsw.Error:  # someone has changed the file, or the disk has
+            remedy = "restore it from a backup"
+            raise StorageError("the audit log is damaged", remedy=remedy) from None

@@ -2,6 +2,7 @@
 
 import json
 import os
+import stat
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,6 +50,7 @@ class DataFolder:
         """The folder's own mode shuts others out of all that is in it."""
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._refuse_if_shared()
             self.path.chmod(0o700)
             (self.path / "messages").mkdir(mode=0o700, exist_ok=True)
             for folder in (self.path, self.path.parent):
@@ -56,6 +58,12 @@ class DataFolder:
         except OSError as error:
             cause = f"cannot use the data folder: {system.describe(error)}"
             raise UnavailableError(cause, place=str(self.path), remedy="choose another") from None
+
+    def _refuse_if_shared(self) -> None:
+        """Making a folder like /tmp private would break every other program that uses it."""
+        if self.path.stat().st_mode & stat.S_ISVTX and any(self.path.iterdir()):
+            cause = "this folder is shared with others, and a data folder must be private"
+            raise UnavailableError(cause, place=str(self.path), remedy="name a new folder in it")
 
     def lock(self, patience: float) -> int | None:
         """A descriptor that holds the folder, or None if another process still does."""
