@@ -9,6 +9,7 @@ from typing import Any
 from quayline.errors import ParseError
 from quayline.formats import charsets
 from quayline.formats.base import Format
+from quayline.formats.streams import preview
 from quayline.formats.textual import TextFormat
 from quayline.limits import KIB, Limits
 
@@ -30,10 +31,8 @@ def split_records(
 
     A file whose start makes no sense comes back whole, so that parsing it names the cause.
     """
-    rest, held = iter(chunks), bytearray()
-    while len(held) < _PREVIEW_BYTES and (chunk := next(rest, None)) is not None:
-        held += chunk
-    start, encoding = bytes(held), message_format.encoding_of("")
+    start, rest = preview(chunks, _PREVIEW_BYTES)
+    encoding = message_format.encoding_of("")
     bare = start.removeprefix(codecs.BOM_UTF8)
     try:
         if not charsets.is_wide(encoding):

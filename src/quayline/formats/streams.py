@@ -12,6 +12,14 @@ REACH = 1024
 """How far a pattern given to `Window.find` may span and look ahead."""
 
 
+def preview(chunks: Iterable[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
+    """A stream's start, of at least `size` bytes if it has them, and the chunks after that."""
+    rest, held = iter(chunks), bytearray()
+    while len(held) < size and (chunk := next(rest, None)) is not None:
+        held += chunk
+    return bytes(held), rest
+
+
 def cut_after(boundary: re.Pattern[str], texts: Iterable[str], limits: Limits) -> Iterator[str]:
     """Cut after each match of `boundary`, which may span and look ahead 64 characters at most.
 

@@ -1,6 +1,5 @@
 """The path syntax of the delimited formats, such as `OBR[2]/OBX[@3.1=8867-4]-5[1].2`."""
 
-import operator
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,16 +7,12 @@ from functools import lru_cache
 
 from quayline.errors import PathError
 from quayline.formats.base import WHOLE
+from quayline.formats.filters import compares
+from quayline.formats.path_errors import path_needs
 
 LAST_POSITION = 9_999
 """Of a field or component. Setting one pads up to it, so a slip must not cost gigabytes."""
 
-_COMPARISONS: dict[str, Callable[[str, str], bool]] = {
-    "=": operator.eq,
-    "!=": operator.eq,
-    "*=": operator.contains,
-    "^=": str.startswith,
-}
 _NUMBER = re.compile("[0-9]+")
 _OPERATOR = re.compile(r" *(=|!=|\*=|\^=) *")
 _OPERAND = re.compile(r"""'([^']*)'(?=\])|"([^"]+)"(?=\])|([^\]]*)""")
@@ -41,9 +36,7 @@ class Filter:
     operand: str
 
     def accepts(self, values: list[str]) -> bool:
-        compare = _COMPARISONS[self.operator]
-        found = any(compare(value, self.operand) for value in values or [""])
-        return found != (self.operator == "!=")
+        return compares(values, self.operator, self.operand)
 
 
 Selectors = tuple[int | Filter, ...]
@@ -145,9 +138,4 @@ class _Reader:
             raise self.expected(otherwise)
 
     def expected(self, what: str) -> PathError:
-        return PathError(
-            f"the path needs {what} here",
-            place=f"column {self.at + 1}",
-            remedy=f"write it like {self.rules.example}",
-            data=self.text,
-        )
+        return path_needs(what, self.text, self.at, self.rules.example)

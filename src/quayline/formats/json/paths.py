@@ -1,14 +1,14 @@
 """JSON node paths, such as `/entry/[status!=deleted]/id`, and the nodes that they select."""
 
-import operator
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
 from quayline.errors import PathError
 from quayline.formats.base import WHOLE
+from quayline.formats.filters import compares
 from quayline.formats.json import syntax
 from quayline.formats.json.tree import Node
 from quayline.formats.path_errors import path_needs
@@ -19,12 +19,6 @@ _KEY = re.compile(rf'{syntax.STRING}|(?:[^/\[\]"=!*^<>]|[!*^](?!=))++')
 _POSITION = re.compile(r"[1-9][0-9]{0,8}(?=\])")
 _OPERATOR = re.compile(r"[!*^]?=(?!=)")
 _WANTED = re.compile(r""" *+(?:"([^"]*+)"|'([^']*+)') *+(?=\])|(?! *["'])([^\]]*+)""")
-_TESTS: dict[str, Callable[[str, str], bool]] = {
-    "=": operator.eq,
-    "!=": operator.eq,
-    "*=": operator.contains,
-    "^=": str.startswith,
-}
 
 
 @dataclass(frozen=True)
@@ -40,9 +34,8 @@ class Filter:
     wanted: str
 
     def passes(self, node: Node) -> bool:
-        values = [match.node.value() for match in select(Match(node, node, 0), self.key)] or [""]
-        test = _TESTS[self.operator]
-        return any(test(value, self.wanted) for value in values) != (self.operator == "!=")
+        values = [match.node.value() for match in select(Match(node, node, 0), self.key)]
+        return compares(values, self.operator, self.wanted)
 
 
 @dataclass(frozen=True)

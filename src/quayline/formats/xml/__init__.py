@@ -10,6 +10,7 @@ from quayline.declarations import Checked
 from quayline.errors import InvalidError
 from quayline.formats import charsets
 from quayline.formats.json.document_text import members_or_whole
+from quayline.formats.streams import preview
 from quayline.formats.textual import TextFormat, TextOptions
 from quayline.formats.xml import labels, markup, templates
 from quayline.formats.xml.editing import NEW_DOCUMENT
@@ -70,10 +71,8 @@ class Xml(TextFormat[XmlOptions]):
         if self.options.split_by is None:
             yield from super().split(chunks)
             return
-        rest, held = iter(chunks), bytearray()
-        while len(held) < _PREVIEW_BYTES and (chunk := next(rest, None)) is not None:
-            held += chunk
-        start, names = bytes(held), compile_split(self.options.split_by)
+        start, rest = preview(chunks, _PREVIEW_BYTES)
+        names = compile_split(self.options.split_by)
         mark = charsets.BOM if self._marked(start) else ""
         yield from members_or_whole(
             self,
