@@ -5,15 +5,13 @@ The tables after it are headed `Path | Values`, or `Call | Path | Text | Then | 
 """
 
 import json
-import re
 
 import pytest
-from markdown_it import MarkdownIt
 from ruamel.yaml import YAML
 
 from quayline.formats import FORMATS
 from tests.support.formats import configured
-from tests.support.shared import ROOT
+from tests.support.pages import blocks
 
 EDITS = {
     "setNode": lambda message, path, text: message.set_node(path, text),
@@ -28,23 +26,15 @@ EDITS = {
 
 def examples(name):
     """Each table row, with the message that it is about."""
-    page = (ROOT / "docs" / "scripting" / f"node-paths-{name}.md").read_text()
-    options, message, rows = {}, None, []
-    in_table = False
-    for token in MarkdownIt().enable("table").parse(page):
-        if token.type == "fence" and token.info == "yaml":
-            options = YAML(typ="safe").load(token.content).get("formatOptions", {})
-        elif token.type == "fence" and token.info == name:
+    options, message = {}, None
+    for kind, content in blocks(f"scripting/node-paths-{name}"):
+        if kind == "yaml":
+            options = YAML(typ="safe").load(content).get("formatOptions", {})
+        elif kind == name:
             reader = configured(name, options)
-            message = reader.parse(reader.from_sample(token.content.removesuffix("\n")))
-        elif token.type in ("table_open", "table_close"):
-            in_table, rows = token.type == "table_open", []
-        elif token.type == "tr_open":
-            rows.append([])
-        elif token.type == "inline" and in_table:
-            rows[-1].append(re.sub(r"\A`|`\Z", "", token.content))
-        elif token.type == "tr_close" and len(rows) > 1:
-            yield message and message.copy(), dict(zip(rows[0], rows[-1], strict=True))
+            message = reader.parse(reader.from_sample(content.removesuffix("\n")))
+        elif kind == "row":
+            yield message and message.copy(), content
 
 
 @pytest.mark.parametrize("name", FORMATS.names())
