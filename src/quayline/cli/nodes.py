@@ -1,6 +1,7 @@
 """`node`: reads and changes a message file by node path, with no engine."""
 
 import json
+import re
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -17,7 +18,7 @@ app.add_typer(node, name="node")
 
 File = Annotated[Path, typer.Argument(help="The message, or - for standard input.")]
 NodePath = Annotated[str, typer.Argument(metavar="PATH", help="A node path, such as PID-5.1.")]
-FormatName = Annotated[str | None, typer.Option("--format", help="Else the file's extension says.")]
+FormatName = Annotated[str | None, typer.Option("--format", help="Else the file shows it.")]
 Options = Annotated[
     list[str] | None,
     typer.Option(
@@ -26,15 +27,12 @@ Options = Annotated[
 ]
 
 _OTHER_EXTENSIONS = {"tsv": "csv", "ndjson": "json", "jsonl": "json", "cda": "xml", "er7": "hl7"}
-_EXTENSIONS = {"dcm": "dicom", "txt": "text", "bin": "binary", "edi": "", **_OTHER_EXTENSIONS}
-_OPENINGS = {
-    b"MSH": "hl7",
-    b"FHS": "hl7",
-    b"BHS": "hl7",
-    b"ISA": "x12",
-    b"UNA": "edifact",
-    b"UNB": "edifact",
-}
+_EXTENSIONS = {"dcm": "dicom", "txt": "text", "bin": "binary", **_OTHER_EXTENSIONS}
+_OPENING = re.compile(
+    rb"(?:\xef\xbb\xbf)?[\s\x05]*(?:"
+    rb"(?P<hl7>(?:MSH|FHS|BHS)[^\w\s])|(?P<x12>ISA[^\w\s])|(?P<edifact>UN[ABH][^\w\s])"
+    rb"|(?P<astm>(?:\x02\d)?H[^\w\s]{4})|(?P<xml><\?xml)|(?P<dicom>(?s:.{128})DICM))"
+)
 
 
 def format_for(
@@ -43,9 +41,8 @@ def format_for(
     """The named format, else the one whose header the file opens with, else its extension's."""
     extension = file.suffix.lower().removeprefix(".")
     by_extension = extension if extension in FORMATS.names() else _EXTENSIONS.get(extension)
-    opening = start.removeprefix(b"\xef\xbb\xbf").lstrip(b" \t\r\n\x0b")[:3]
-    vague = by_extension in (None, "", "text", "binary")
-    found = name or (vague and _OPENINGS.get(opening)) or by_extension
+    opening = _OPENING.match(start) if by_extension in (None, "text", "binary") else None
+    found = name or (opening and opening.lastgroup) or by_extension
     if not found:
         remedy = f"give --format, one of: {', '.join(FORMATS.names())}"
         raise InvalidError("the file's format is not clear", place=str(file), remedy=remedy)
@@ -70,7 +67,7 @@ def _option_value(text: str) -> Any:
 def get(file: File, path: NodePath, format_name: FormatName = None, option: Options = None) -> None:
     """Print the matching values, decoded, as a JSON list. A batch gives every message's."""
     data = read_file(file)
-    message_format = format_for(file, data[:64], format_name, option)
+    message_format = format_for(file, data[:256], format_name, option)
     message_format.check_path(path)
     try:
         values = message_format.read_all(data, path)
@@ -90,7 +87,7 @@ def set_value(
     """Set the first match, and write the whole changed message to standard output."""
     data = read_file(file)
     try:
-        message = format_for(file, data[:64], format_name, option).parse(data)
+        message = format_for(file, data[:256], format_name, option).parse(data)
     except ParseError as error:
         raise error.within(str(file)) from None
     message.set_value(path, value)
