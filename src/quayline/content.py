@@ -1,6 +1,7 @@
-"""The wrapper for whatever may hold patient data."""
+"""The wrappers for whatever may hold patient data, and for passwords and keys."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, get_args
 
 T = TypeVar("T")
@@ -45,3 +46,34 @@ class Content(Generic[T]):
             json_schema=handler.generate_schema(get_args(source)[0]),
             python_schema=core_schema.is_instance_schema(cls),
         )
+
+
+@dataclass(frozen=True, repr=False)
+class Secret:
+    """A password or key. A setting of this type is write-only, and is stored encrypted."""
+
+    _text: str
+
+    def expose(self) -> str:
+        """Only to hand it to the peer that it is meant for."""
+        return self._text
+
+    def __repr__(self) -> str:
+        return WITHHELD
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
+        from pydantic_core import core_schema
+
+        return core_schema.no_info_after_validator_function(cls._of, core_schema.any_schema())
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: Any, handler: Any) -> Any:
+        variable = {"properties": {"env": {"type": "string"}}, "required": ["env"]}
+        return {"type": ["string", "object"], "writeOnly": True, **variable}
+
+    @classmethod
+    def _of(cls, given: Any) -> "Secret":
+        if isinstance(given, bool) or not isinstance(given, str | int | float):
+            raise ValueError("must be text, or {env: NAME}")
+        return cls(str(given))

@@ -156,6 +156,17 @@ class Message(ABC):
         """Remove the first match, or every one. No match is no error."""
         raise self._cannot("remove nodes")
 
+    def each_path(self, path: str) -> list[str]:
+        """For each match, a path that names it alone, even after values have been changed."""
+        return [path] if self.get_count(path) else []
+
+    def split_at(self, path: str | None) -> Iterator[bytes]:
+        """A whole message for each match or, with no path, for each member, row or transaction."""
+        if path is not None:
+            remedy = "leave the path out, or call qie.spawnNewMessage in a script"
+            raise NodeError(f"{self.format.name} messages cannot split at a path", remedy=remedy)
+        return self.format.split([self.to_bytes()])
+
     def copy(self) -> Self:
         rebuild, arguments = self.__reduce__()
         duplicate: Self = rebuild(*arguments)

@@ -1,0 +1,1 @@
+"""Clients for the databases and web services that users save as connections."""
