@@ -54,16 +54,12 @@ def apply(
 
 
 def read_all(paths: list[Path]) -> list[dict[str, Any]]:
-    from quayline.documents.yaml_files import read_documents
-
     documents, problems = [], []
     for file in (file for path in paths for file in _files_in(path)):
-        data = read_file(file)
         try:
-            if not (found := read_documents(data)):
-                raise InvalidError("the file holds no document")
+            found = _documents_in(file)
         except QuaylineError as error:
-            problems.append(error.within(str(file)))
+            problems.append(error)
             continue
         for number, document in enumerate(found, 1):
             name = f"{file}, document {number}" if len(found) > 1 else str(file)
@@ -71,6 +67,19 @@ def read_all(paths: list[Path]) -> list[dict[str, Any]]:
     if problems:
         raise ProblemsError(problems)
     return documents
+
+
+def _documents_in(file: Path) -> list[dict[str, Any]]:
+    from quayline.documents.yaml_files import read_documents
+
+    data = read_file(file)
+    try:
+        found = read_documents(data)
+    except QuaylineError as error:
+        raise error.within(str(file)) from None
+    if not found:
+        raise InvalidError("the file holds no document", place=str(file))
+    return found
 
 
 def _files_in(path: Path) -> list[Path]:

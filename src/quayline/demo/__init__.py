@@ -3,6 +3,7 @@
 import asyncio
 import random
 import socket
+from functools import partial
 from importlib.resources import files
 from itertools import count
 from pathlib import Path
@@ -40,13 +41,10 @@ async def run_demo(engine: Engine, folder: Path) -> None:
     text = Template(files(__package__).joinpath("channels.yaml").read_text())
     filled = text.safe_substitute(inbound_port=inbound, ward_port=ward, folder=folder)
     documents = [{"file": "demo", "document": each} for each in read_documents(filled.encode())]
-    for saved in (await invoke(engine, FOLDER_OWNER, "apply_documents", {"documents": documents}))[
-        "objects"
-    ]:
-        await invoke(
-            engine, FOLDER_OWNER, "control_channel", {"channelId": saved["id"], "action": "deploy"}
-        )
-    made = await invoke(engine, FOLDER_OWNER, "create_token", {"user": "admin", "access": "full"})
+    call = partial(invoke, engine, FOLDER_OWNER)
+    for saved in (await call("apply_documents", {"documents": documents}))["objects"]:
+        await call("control_channel", {"channelId": saved["id"], "action": "deploy"})
+    made = await call("create_token", {"user": "admin", "access": "full"})
     places = {"url": engine.url, "data": engine.folder.path, "folder": folder, "port": inbound}
     print(_WELCOME.format(token=made["token"], **places), flush=True)
     await _keep_sending(inbound)

@@ -4,12 +4,13 @@ import random
 import time
 
 _TREES = ("Alder", "Birch", "Cedar", "Hawthorn", "Juniper", "Larch", "Rowan", "Sycamore")
+_KINDS = ("SIU^S12", "ADT^A01", "ORU^R01", "ADT^A08", "ORU^R01", "ADT^A03")
 
 
 def invent_message(number: int, chance: random.Random) -> bytes:
-    kind = chance.choice(["ADT^A01", "ADT^A08", "ADT^A03", "ORU^R01", "ORU^R01", "SIU^S12"])
-    # Now and then a birth date is missing, which gives the demo an error to look into.
-    born = "" if number % 25 == 10 else f"{chance.randrange(1940, 2020)}0101"
+    kind = _KINDS[number % len(_KINDS)]
+    # Some admissions lack a birth date, so that the demo has an error to look into from the start.
+    born = "" if number % 30 == 3 else f"{chance.randrange(1940, 2020)}0101"
     segments = [
         f"MSH|^~\\&|DEMO|NORTH|QUAYLINE|MAIN|{time.strftime('%Y%m%d%H%M%S')}||{kind}|{number}|T|2.5.1",
         f"PID|1||T{chance.randrange(10_000)}^^^NORTH^MR||{chance.choice(_TREES)}^Test||{born}|U",
