@@ -1,12 +1,47 @@
 """The official MCP client over HTTP, with every byte that the server sends recorded."""
 
+import base64
 import socket
 import threading
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, types
 from mcp.client.oauth import BearerAuth
+
+SWITCH = "mcp.returnMessageContent"
+
+
+@contextmanager
+def setting(engine, key, value):
+    """Changes a setting of a shared engine for a while."""
+    before = engine.call("list_settings")["settings"][key]
+    engine.set(key, value)
+    try:
+        yield
+    finally:
+        engine.set(key, before)
+
+
+def saved(engine, document):
+    engine.save(document)
+    return document["id"]
+
+
+def add_by_hand(engine, channel_id, data, format_name=None):
+    """Adds a sample of origin console."""
+    content = base64.b64encode(data).decode()
+    added = engine.call("add_sample", channelId=channel_id, content=content, format=format_name)
+    return added["sampleId"]
+
+
+def traces(marker, data):
+    """The spellings of a marker that the bytes hold: plain, hexadecimal, UTF-16 or Base64."""
+    plain = marker.encode()
+    shifted = [base64.b64encode(bytes(shift) + plain)[4:-4] for shift in range(3)]
+    escaped = "".join(f"\\u{ord(each):04x}" for each in marker).encode()
+    spellings = [plain, plain.hex().encode(), marker.encode("utf-16-le"), escaped, *shifted]
+    return [each for each in spellings if each.lower() in bytes(data).lower()]
 
 
 class Wiretap:
@@ -43,7 +78,7 @@ class Wiretap:
 class Assistant:
     """`person` is what the person answers to a question: True, False, or a function of its text."""
 
-    def __init__(self, engine, token=None, person=True, mode="auto"):
+    def __init__(self, engine, token=None, person=True, mode="auto", name="test-assistant"):
         self.person = person
         self.questions = []
         self._stack = ExitStack()
@@ -54,7 +89,7 @@ class Assistant:
             auth=BearerAuth(token or engine.token()),
             mode=mode,
             elicitation_callback=None if person is None else self._ask_person,
-            client_info=types.Implementation(name="test-assistant", version="1"),
+            client_info=types.Implementation(name=name, version="1"),
         )
 
     def __enter__(self):

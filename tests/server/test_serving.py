@@ -1,0 +1,66 @@
+"""`serve` and `demo`."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+from pathlib import Path
+from types import SimpleNamespace
+
+from tests.support.assistant import Assistant
+from tests.support.engine import QUAYLINE, eventually, free_port, quayline
+
+
+def test_the_data_folder_is_its_owners_alone(engine):
+    for path in (engine.data, *engine.data.iterdir()):
+        assert path.stat().st_mode & 0o077 == 0, path
+
+
+def test_a_second_engine_on_one_folder_is_refused_and_the_first_goes_on(engine):
+    printed = engine.cli("serve", "--port", free_port(), succeeds=False)
+    assert "another engine is running on this data folder" in printed
+    assert json.loads(engine.cli("status", "--json")) == []
+
+
+def test_a_taken_port_is_named(engine, tmp_path):
+    done = quayline("serve", "--data", tmp_path, "--port", engine.port)
+    assert done.returncode == 1
+    assert f"cannot listen on 127.0.0.1:{engine.port}" in done.stderr
+
+
+def test_plain_http_is_served_on_loopback_only(engine, tmp_path):
+    done = quayline("serve", "--data", tmp_path, "--host", "0.0.0.0", "--port", engine.port)
+    assert done.returncode == 1
+    assert "--public-url" in done.stderr
+
+
+def test_a_folder_that_others_share_is_not_made_private(tmp_path):
+    (tmp_path / "theirs").touch()
+    tmp_path.chmod(0o1777)
+    assert "shared with others" in quayline("serve", "--data", tmp_path, "--port", 0).stderr
+    assert tmp_path.stat().st_mode & 0o777 == 0o777
+
+
+def test_the_demo_flows_lets_an_assistant_in_and_leaves_nothing_behind(tmp_path):
+    port, output = free_port(), tmp_path / "demo.out"
+    with output.open("w") as sink:
+        command = [*QUAYLINE, "demo", "--port", str(port)]
+        demo = subprocess.Popen(command, stdout=sink, env=os.environ | {"TMPDIR": str(tmp_path)})
+    try:
+        token = eventually(lambda: re.search(r'Bearer (\S+)"', output.read_text()), seconds=60)[1]
+        assert f"http://127.0.0.1:{port}/mcp" in output.read_text()
+        results = Path(re.search(r"Output: +(.+)", output.read_text())[1])
+        with Assistant(SimpleNamespace(port=port), token) as assistant:
+
+            def status(channel_id):
+                return assistant.call("get_status", channelId=channel_id)["channels"][0]
+
+            eventually(lambda: status("ward-system")["received"])
+            eventually(lambda: list(results.glob("*.hl7")))
+            [group] = eventually(lambda: status("admissions")["errors"])
+            assert (group["kind"], group["node"]) == ("script", "tidy")
+    finally:
+        demo.send_signal(signal.SIGINT)
+        assert demo.wait(60) == 0
+    assert list(tmp_path.iterdir()) == [output]
