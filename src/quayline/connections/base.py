@@ -2,14 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Annotated, Any, Literal, Protocol
 
+from annotated_types import Interval
+
+from quayline.content import Secret
 from quayline.errors import QuaylineError, UnavailableError
+
+Seconds = Annotated[float, Interval(gt=0, le=86_400)]
+Stage = Literal["settings", "resolve", "connect", "tls", "signIn", "request"]
+"""How far a call got before it failed."""
 
 
 class AwayError(UnavailableError):
     """The peer cannot serve anyone now, so the queue holds and the call is tried again."""
 
+    stage: Stage = "request"
     retry_after: float | None = None
     """The seconds that the peer asked us to wait."""
 
@@ -17,6 +25,7 @@ class AwayError(UnavailableError):
 class RefusedError(QuaylineError):
     """The peer will not do this for this message."""
 
+    stage: Stage = "request"
     text: str = ""
     """The peer's own words, which are content."""
     sql_state: str | None = None
@@ -25,6 +34,19 @@ class RefusedError(QuaylineError):
     def describe(self, *, with_data: bool) -> str:
         words = f": {self.text}" if with_data and self.text else ""
         return super().describe(with_data=with_data) + words
+
+
+def away(stage: Stage, cause: str, remedy: str) -> AwayError:
+    error = AwayError(cause, remedy=remedy)
+    error.stage = stage
+    return error
+
+
+def required(secret: Secret | None, key: str) -> str:
+    """A saved secret is cleared when its address changes, so any may be missing."""
+    if secret is None:
+        raise away("settings", f"no {key} is saved", f"save it again with its {key}")
+    return secret.expose()
 
 
 @dataclass(frozen=True, repr=False)
@@ -68,7 +90,10 @@ class Response:
 
     def require_success(self) -> None:
         if not 200 <= self.status < 300:
-            refusal = RefusedError(f"the web service answered with HTTP {self.status}")
+            refusal = RefusedError(
+                f"the web service answered with HTTP {self.status}",
+                remedy="check the request against the service's documentation",
+            )
             refusal.http_status, refusal.text = self.status, self.text[:4000]
             raise refusal
 
@@ -80,6 +105,9 @@ class DatabaseClient(Protocol):
         Raises `AwayError`, `RefusedError` or `LimitError`.
         """
 
+    async def test(self) -> None:
+        """Connects and signs in afresh, and changes nothing. Raises what a call would."""
+
     async def close(self) -> None: ...
 
 
@@ -89,5 +117,8 @@ class WebServiceClient(Protocol):
 
         Also raises `RefusedError`, `InvalidError` or `LimitError`.
         """
+
+    async def test(self) -> None:
+        """Connects and signs in afresh, and changes nothing. Raises what a call would."""
 
     async def close(self) -> None: ...
