@@ -20,6 +20,14 @@ def test_ranges_are_those_of_python_strings(text, new, data):
     assert message.to_text() == text[:start] + new + text[end:]
 
 
+def test_ascii_text_that_was_edited_takes_any_character():
+    message = configured("text").parse(b"Zoe is well")
+    message.set_value("7,", "home")
+    message.insert("0,3", " Łoś", after=True)
+    message.set_value("16,", "€")
+    assert message.to_bytes() == "Zoe Łoś is home €".encode()
+
+
 def test_bytes_that_do_not_decode_pass_through_and_cannot_be_read():
     message = configured("text").parse(b"Zo\xeb is well")
     message.set_value("7,", "home")

@@ -2,7 +2,6 @@
 
 import re
 from abc import abstractmethod
-from typing import ClassVar
 
 from quayline.errors import NodeError
 from quayline.formats.base import WHOLE, Message
@@ -33,7 +32,7 @@ def compile_path(path: str) -> tuple[int, int | None]:
 class OffsetMessage(Message):
     """Holds its content as units of one width, so that an edit copies no more than it must."""
 
-    filler: ClassVar[bytes]
+    filler: bytes
     """One unit, which fills the gap before a range that is set past the end."""
     units: bytearray
 
@@ -42,6 +41,9 @@ class OffsetMessage(Message):
 
     @abstractmethod
     def _to_units(self, node: str) -> bytes: ...
+
+    def _make_room_for(self, node: str) -> None:
+        """Widen the units, if they are too narrow for the node."""
 
     def get_all_nodes(self, path: str) -> list[str]:
         span = self._span(path)
@@ -54,6 +56,7 @@ class OffsetMessage(Message):
         return int(self._exists(self._span(path)))
 
     def set_node(self, path: str, node: str) -> None:
+        self._make_room_for(node)
         self._replace(self._span(path), node)
 
     def set_value(self, path: str, value: str) -> None:
@@ -63,6 +66,7 @@ class OffsetMessage(Message):
         self.insert(path, node, after=True)
 
     def insert(self, path: str, node: str, *, after: bool) -> None:
+        self._make_room_for(node)
         span = self._span(path)
         if not self._exists(span):
             raise NodeError("no node matches the path", remedy="check it with checkNodeExists")

@@ -10,6 +10,7 @@ from quayline.formats.offsets import OffsetMessage, compile_path
 from quayline.formats.records import BLANK, LINE, split_records, stream_records
 from quayline.formats.textual import TextFormat, TextMessage, TextOptions
 
+_ONE_BYTE_EACH = ("ascii", "strict")
 _FOUR_BYTES_EACH = ("utf-32-le", "surrogatepass")
 
 
@@ -20,25 +21,31 @@ class PlainTextOptions(TextOptions):
 
 
 class PlainTextMessage(OffsetMessage, TextMessage):
-    filler = " ".encode(*_FOUR_BYTES_EACH)
-
     def __init__(self, message_format: "Text", text: str) -> None:
         self.format = message_format
-        self._received = text
+        self._hold(text, _ONE_BYTE_EACH if text.isascii() else _FOUR_BYTES_EACH)
 
     @cached_property
     def units(self) -> bytearray:  # type: ignore[override]
-        """Made on first use, so that text which only passes through is never widened."""
-        return bytearray(self._received, *_FOUR_BYTES_EACH)
+        """Made on first use, so that text which only passes through is never copied."""
+        return bytearray(self._text, *self._codec)
 
     def to_text(self) -> str:
-        return self.units.decode(*_FOUR_BYTES_EACH) if "units" in vars(self) else self._received
+        return self.units.decode(*self._codec) if "units" in vars(self) else self._text
+
+    def _hold(self, text: str, codec: tuple[str, str]) -> None:
+        self._text, self._codec, self.filler = text, codec, " ".encode(*codec)
+        vars(self).pop("units", None)
+
+    def _make_room_for(self, node: str) -> None:
+        if self._codec == _ONE_BYTE_EACH and not node.isascii():
+            self._hold(self.to_text(), _FOUR_BYTES_EACH)
 
     def _to_node(self, units: bytearray) -> str:
-        return readable(units.decode(*_FOUR_BYTES_EACH))
+        return readable(units.decode(*self._codec))
 
     def _to_units(self, node: str) -> bytes:
-        return node.encode(*_FOUR_BYTES_EACH)
+        return node.encode(*self._codec)
 
 
 class Text(TextFormat[PlainTextOptions]):

@@ -40,7 +40,8 @@ def spell(text: str, tops: list[Element]) -> tuple[str, Spellings]:
     assert head
     spellings: list[Spelling] = []
     unclosed: list[Spelling] = []
-    for tag, gap in _TOKEN.findall(text, head.end()):
+    for token in _TOKEN.finditer(text, head.end()):
+        tag, gap = token.groups()
         if tag[1] == "/":
             closed = unclosed.pop()
             closed.end, closed.tail = tag, gap
