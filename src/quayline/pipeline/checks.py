@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from quayline.connectors.files.local import outside
 from quayline.documents.base import Json
 from quayline.documents.channel import Channel
 from quayline.documents.graph import graph_problems
 from quayline.errors import InvalidError, PathError, ProblemsError, QuaylineError
 from quayline.expressions.tags import TagKind, compile_template
+from quayline.file_paths import outside
 from quayline.formats import FORMATS, Format
 from quayline.limits import Limits
 from quayline.pipeline.plan import Plan

@@ -9,21 +9,9 @@ from pathlib import Path
 from typing import IO
 
 from quayline import system
-from quayline.errors import InvalidError, UnavailableError
+from quayline.errors import UnavailableError
 
 _NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS)
-
-
-def outside(data_folder: Path, path: Path | str) -> Path:
-    """The path made absolute, unless it or a link on its way leads into the engine's own folder."""
-    if "\x00" in str(path):
-        raise InvalidError("a path cannot hold a NUL character", remedy="remove it")
-    absolute = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path's own can raise)
-    real = Path(os.path.realpath(absolute))
-    # Compared as files, not as names: macOS ignores letter case.
-    if any(os.path.exists(each) and each.samefile(data_folder) for each in (real, *real.parents)):  # noqa: PTH110
-        raise InvalidError("the path is inside the engine's data folder", remedy="choose another")
-    return absolute
 
 
 def make_folder(folder: Path) -> None:

@@ -21,6 +21,7 @@ from quayline.connectors.base import Inbox, Seconds, SourceSettings
 from quayline.connectors.files import local
 from quayline.declarations import Checked, Declared
 from quayline.errors import InvalidError, QuaylineError, UnavailableError
+from quayline.file_paths import outside
 from quayline.limits import MIB
 
 log = logging.getLogger(__name__)
@@ -76,7 +77,7 @@ class FileSourceSettings(SourceSettings):
         return [f"reads files from {self.path}, to {self.after} them", *archived]
 
     def prepare(self, data_folder: Path) -> None:
-        local.prepare_folder(local.outside(data_folder, self.divided()[0]))
+        local.prepare_folder(outside(data_folder, self.divided()[0]))
 
     def open(self, inbox: Inbox) -> "FilePoller":
         return FilePoller(self, inbox)
@@ -158,7 +159,7 @@ class FilePoller:
         return fault
 
     def _look(self, claims: Path) -> tuple[list[Path], dict[str, _Version]]:
-        local.outside(self._inbox.data_folder, self._folder)
+        outside(self._inbox.data_folder, self._folder)
         present = {}
         with os.scandir(self._folder) as entries:
             for entry in entries:
@@ -234,7 +235,7 @@ class FilePoller:
         else:
             archive = settings.archive.path if settings.archive else self._folder / "archive"
             folder = archive if readable else self._folder / "unreadable"
-            folder = local.outside(self._inbox.data_folder, folder)
+            folder = outside(self._inbox.data_folder, folder)
             local.move_to_free_name(file, folder, time.strftime("%Y%m%d%H%M%S"))
         system.sync_folder(file.parent)
 

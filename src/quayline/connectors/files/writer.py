@@ -16,6 +16,7 @@ from quayline.declarations import Checked
 from quayline.errors import InvalidError
 from quayline.expressions.escaping import for_file_name
 from quayline.expressions.tags import Template, compile_template
+from quayline.file_paths import outside
 
 _DEFAULT_NAME = "{CHANNEL_ID}-{MESSAGE_ID}"
 # What a message's own values can cause. Waiting would not mend these.
@@ -38,7 +39,7 @@ class FileDestinationSettings(DestinationSettings):
         return [f"writes files to {self.path}" + (", replacing any there" * self.overwrite)]
 
     def prepare(self, data_folder: Path) -> None:
-        local.prepare_folder(local.outside(data_folder, _divide(self.path)[0]))
+        local.prepare_folder(outside(data_folder, _divide(self.path)[0]))
 
     def open(self, data_folder: Path) -> "FileWriter":
         return FileWriter(self, data_folder)
@@ -89,7 +90,7 @@ class FileWriter:
         folder = Path(os.path.expanduser(self._folder))  # noqa: PTH111
         # A missing folder may be a share that is not mounted, so it is waited for, not made.
         folder.stat()
-        target = local.outside(self._data_folder, folder / name)
+        target = outside(self._data_folder, folder / name)
         local.make_folder(target.parent)
         partial = target.parent / f".quayline-{os.urandom(8).hex()}.part"
         try:
