@@ -156,3 +156,11 @@ def test_bytes_that_do_not_decode_pass_through_and_cannot_be_read():
     with pytest.raises(NodeError, match=r"formatOptions\.encoding"):
         message.get_value("41")
     assert message.to_bytes() == data
+
+
+@pytest.mark.parametrize("length", [(22).to_bytes(2), b"0022"])
+def test_a_length_left_before_the_message_is_named_as_the_cause(length):
+    data = length + b"0810000000000200000000"
+    with pytest.raises(ParseError, match="start with its own length"):
+        configured("iso8583").parse(data)
+    assert configured("iso8583", {"headerBytes": len(length)}).parse(data).get_value("39") == "00"

@@ -29,15 +29,19 @@ class Iso8583(Format[Iso8583Options]):
     def parse(self, data: bytes) -> Iso8583Message:
         """A layout fits only if its fields use up every byte, so a wrong one all but never does."""
         self.limits.check_size(len(data))
+        try:
+            return self._fitted(data)
+        except ParseError:
+            _check_is_not_wrapped(data)
+            raise
+
+    def _fitted(self, data: bytes) -> Iso8583Message:
         errors = []
         for layout in self._layouts(data):
             try:
                 return Iso8583Message(self, layout, layout.read(data))
             except ParseError as error:
                 errors.append(error)
-        if _HEX_DUMP.fullmatch(data):
-            cause = "this is a message written out in hexadecimal"
-            raise ParseError(cause, place="offset 0", remedy="decode it into its bytes first")
         raise errors[0]
 
     def create(self) -> Iso8583Message:
@@ -71,3 +75,17 @@ class Iso8583(Format[Iso8583Options]):
         secondary = options.secondary_bitmap
         for choice in [secondary] if secondary else ["flagged", "always"]:
             yield layout_for(options, bcd, bitmap, choice)
+
+
+def _check_is_not_wrapped(data: bytes) -> None:
+    """Name the usual causes for which a sound message fits no layout."""
+    if _HEX_DUMP.fullmatch(data):
+        cause, remedy = "this is a message written out in hexadecimal", "decode it into its bytes"
+    elif len(data) > 4 and (
+        int.from_bytes(data[:2]) == len(data) - 2 or data[:4] == b"%04d" % (len(data) - 4)
+    ):
+        cause = "the message seems to start with its own length"
+        remedy = "have the connector take the length off, or count it in formatOptions.headerBytes"
+    else:
+        return
+    raise ParseError(cause, place="offset 0", remedy=remedy) from None
