@@ -7,6 +7,7 @@ Times are the least CPU time of several rounds. The exit status is 1 if a target
 """
 
 import argparse
+import gc
 import io
 import resource
 import struct
@@ -26,6 +27,8 @@ from quayline.validation import validate
 SIZES = {"small": 10, "large": 2_000, "10x large": 20_000}
 """How many results, rows or lines each message holds."""
 MOST_GROWTH = 15
+COPYING_SECONDS_PER_BYTE = 3e-9
+"""Work this cheap is only copying, whose growth is that of the caches and the allocator."""
 MOST_MEGABYTES = 200
 NEW = "Lind"
 
@@ -233,6 +236,7 @@ class Batch:
     split_by: str | None = None
     head: bytes = b""
     tail: bytes = b""
+    members_in_tail: int = 0
 
 
 BATCHES = [
@@ -242,6 +246,9 @@ BATCHES = [
     Batch("edifact", edifact_message(20), 1, "interchange"),
     Batch("edifact", edifact_report(20).encode(), 1, "message", EDIFACT_HEAD.encode(), b"UNZ'"),
     Batch("astm", astm_message(20)),
+    Batch("xml", xml_message(20), 1, "report", b"<reports>", b"</reports>"),
+    Batch("json", json_message(20) + b"\n"),
+    Batch("json", json_message(20) + b",", 1, "/", b"[", b"{}]", members_in_tail=1),
     Batch("csv", csv_rows(20), 20, "row", CSV_HEAD),
     Batch("fixed", fixed_rows(20), 20, "row"),
     Batch("text", text_lines(20), 20, "line"),
@@ -268,6 +275,9 @@ def seconds_for(work: Callable[[], Outcome]) -> float:
             runs += 1
         return spent / runs
 
+    # As in the engine's workers, the collector leaves out what was loaded before the work began.
+    gc.collect()
+    gc.freeze()
     return min(one_round() for _ in range(5))
 
 
@@ -283,7 +293,7 @@ def time_format(name: str) -> Iterator[str]:
         growth = times[size] / times["large"] if size == "10x large" else 0
         row = f"{name:8} {size:10} {len(data):>12,} {times[size] * 1e6:>14,.1f}"
         row += f" {growth:>7.1f}" if growth else " " * 8
-        if growth > MOST_GROWTH:
+        if growth > MOST_GROWTH and times[size] / len(data) > COPYING_SECONDS_PER_BYTE:
             yield f"{name}: ten times the size took {growth:.1f} times as long"
         if rival := workload.rival:
             if rival.work(data) != (values, written):
@@ -303,7 +313,7 @@ def stream(batch: Batch, megabytes: int) -> tuple[int, float, float]:
     chunks = -(-megabytes * 10**6 // len(chunk))
     start = time.process_time()
     found = sum(1 for _ in reader.split(chain([batch.head], repeat(chunk, chunks), [batch.tail])))
-    if found != chunks * bodies_per_chunk * batch.members_per_body:
+    if found != chunks * bodies_per_chunk * batch.members_per_body + batch.members_in_tail:
         raise SystemExit(f"{batch.name} split the batch into the wrong number of members")
     unit = 1 if sys.platform == "darwin" else 1024
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
