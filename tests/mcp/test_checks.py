@@ -43,6 +43,13 @@ def test_matching_stops_at_a_hundred(assistant, count, truncated):
     assert (len(verdict["matches"]), verdict["truncated"]) == (100, truncated)
 
 
+def test_overlapping_groups_or_nodes_cannot_make_a_huge_result(assistant):
+    verdict = check(assistant, "regex", "(?=(.*))" * 4, text="a" * 100_000)
+    assert (len(verdict["matches"]), verdict["truncated"]) == (2, True)
+    verdict = look_up(assistant, "xml", "<a>" * 30 + "x" * 400_000 + "</a>" * 30, "//a")
+    assert (verdict["count"], len(verdict["values"])) == (30, 2)
+
+
 def test_a_runaway_regex_times_out_while_the_server_keeps_answering(assistant):
     with ThreadPoolExecutor() as pool:
         runaway = pool.submit(check, assistant, "regex", "(a|aa)+$", text="aa\n" + "a" * 80 + "b")
