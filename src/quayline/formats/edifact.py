@@ -27,6 +27,7 @@ from quayline.formats.delimited.layout import PADDING, without_breaks
 from quayline.formats.delimited.message import fixed_delimiters
 from quayline.formats.delimited.paths import Path, PathRules, path_compiler
 from quayline.formats.delimited.segments import Segment
+from quayline.formats.edifact_groups import EdifactOutline
 from quayline.formats.textual import TextOptions
 
 # Code list 0001. UNOA and UNOB are parts of ASCII, so UTF-8 serves for them.
@@ -89,6 +90,8 @@ def _encoding_named(label: str) -> str:
 
 
 class EdifactMessage(InterchangeMessage):
+    outline_type = EdifactOutline
+
     def check(self) -> None:
         super().check()
         headers = [] if self.format.options.encoding else self.segments.named("UNB")

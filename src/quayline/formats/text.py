@@ -1,7 +1,7 @@
 """Text with no structure."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -40,6 +40,12 @@ class PlainTextMessage(OffsetMessage, TextMessage):
     def _make_room_for(self, node: str) -> None:
         if self._codec == _ONE_BYTE_EACH and not node.isascii():
             self._hold(self.to_text(), _FOUR_BYTES_EACH)
+
+    def split_at(self, path: str | None) -> Iterator[bytes]:
+        if path is not None:
+            return super().split_at(path)
+        by_line = Text(replace(self.format.options, split_by="line"), self.format.limits)
+        return by_line.split([self.to_bytes()])
 
     def _to_node(self, units: bytearray) -> str:
         return readable(units.decode(*self._codec))

@@ -1,6 +1,7 @@
 """What the formats made of text share: a character set, and a form that people can type."""
 
 from abc import abstractmethod
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -70,6 +71,11 @@ class TextMessage(Message):
             return charsets.encode(relabelled.to_text(), encoding)
         text = self.to_text()
         return charsets.encode(text, self.format.encoding_of(text[:4096]))
+
+    def _each_encoded(self, texts: Iterable[str]) -> Iterator[bytes]:
+        """Parts of the message, in its own character set."""
+        encoding = self.format.encoding_of(self.to_text()[:4096])
+        return (charsets.encode(text, encoding) for text in texts)
 
     def __reduce__(self) -> tuple[Any, tuple[Any, ...]]:
         return self.format.parse_text, (self.to_text(),)

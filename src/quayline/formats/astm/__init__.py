@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from quayline.errors import NodeError, ParseError
 from quayline.formats import charsets
 from quayline.formats.astm import frames, splitting
+from quayline.formats.astm.groups import AstmOutline
 from quayline.formats.astm.syntax import STANDARD, AstmSyntax, declared_syntax
 from quayline.formats.delimited.layout import (
     PADDING,
@@ -25,6 +26,8 @@ _LINES = Endings("\r")
 
 
 class AstmMessage(SpacedMessage):
+    outline_type = AstmOutline
+
     def _check_settable(self, path: Path) -> None:
         super()._check_settable(path)
         if path.field == 1:

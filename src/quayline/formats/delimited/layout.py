@@ -203,6 +203,9 @@ class SpacedMessage(DelimitedMessage):
                 data=self.segments.all[-1][0],
             )
 
+    def _segment_ending(self) -> str:
+        return self.segments.gap
+
     def _opens_another(self, text: str) -> bool:
         names = "|".join(self.syntax.delimiter_fields)
         return bool(re.match(rf"(?i:{names})[^\w ]", text))

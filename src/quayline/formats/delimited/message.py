@@ -6,13 +6,13 @@ from dataclasses import replace
 from typing import Self
 
 from quayline.errors import NodeError
+from quayline.formats.delimited.parts import DivisibleReader
 from quayline.formats.delimited.paths import LAST_POSITION, Filter, Path, Selectors, Step
-from quayline.formats.delimited.reading import DelimitedReader
 from quayline.formats.delimited.segments import Segment
 from quayline.formats.delimited.syntax import Level
 
 
-class DelimitedMessage(DelimitedReader):
+class DelimitedMessage(DivisibleReader):
     def copy(self) -> Self:
         duplicate = object.__new__(type(self))
         duplicate.__dict__.update(self.__dict__, segments=self.segments.copy())

@@ -7,7 +7,7 @@ from typing import Any
 
 from quayline.errors import NodeError
 from quayline.formats.base import Format, Message, from_base64
-from quayline.formats.dicom import editing, nodes
+from quayline.formats.dicom import editing, nodes, parts
 from quayline.formats.dicom.character_sets import label_for
 from quayline.formats.dicom.dictionary import META_GROUP, TRANSFER_SYNTAX
 from quayline.formats.dicom.elements import Element, new_element
@@ -99,6 +99,10 @@ class DicomMessage(Message):
             self._check_editable(steps)
             editing.remove(scope, element, steps[-1], every=every)
             self._unedited = None
+
+    def each_path(self, path: str) -> list[str]:
+        steps = compile_path(path)
+        return parts.each_path(self._top(steps), steps) if steps else [path]
 
     def name_in_meta(self) -> None:
         """Part 10 repeats two UIDs in its meta information. A new file has yet to."""

@@ -9,6 +9,7 @@ from quayline.formats import charsets
 from quayline.formats.delimited.message import DelimitedMessage
 from quayline.formats.delimited.segments import Segments
 from quayline.formats.hl7 import acks, lines
+from quayline.formats.hl7.groups import Hl7Outline
 from quayline.formats.hl7.syntax import STANDARD, Hl7Syntax, declared_syntax
 from quayline.formats.textual import TextFormat, TextOptions
 
@@ -36,6 +37,8 @@ _OTHER_LABELS = {"ascii": "ASCII", "utf-16": "UNICODE UTF-16", "utf-32": "UNICOD
 
 
 class Hl7Message(DelimitedMessage):
+    outline_type = Hl7Outline
+
     def declare_encoding(self, encoding: str) -> None:
         codec = codecs.lookup(encoding).name
         label = self.get_node("MSH-18")

@@ -7,7 +7,7 @@ from typing import Any
 
 from quayline.errors import NodeError, ParseError
 from quayline.formats.charsets import readable
-from quayline.formats.json import creating, syntax, tree
+from quayline.formats.json import creating, parts, syntax, tree
 from quayline.formats.json.document_text import PADDING, bounds_of
 from quayline.formats.json.paths import Items, Match, compile_path, select
 from quayline.formats.json.tree import Node
@@ -89,6 +89,12 @@ class JsonMessage(TextMessage):
             doomed[match.parent].append(match.node)
         for parent, children in doomed.items():
             parent.contents.remove(children)
+
+    def each_path(self, path: str) -> list[str]:
+        return parts.each_path(self._root.node, path)
+
+    def split_at(self, path: str | None) -> Iterator[bytes]:
+        return self._each_encoded(parts.documents(self._root, path))
 
     def _load(self, text: str) -> None:
         start, end = bounds_of(text)

@@ -5,6 +5,7 @@ from typing import Any
 
 from quayline.errors import NodeError, ParseError
 from quayline.formats.charsets import readable
+from quayline.formats.table import parts
 from quayline.formats.table.layout import LINE_ENDING, Layout
 from quayline.formats.table.paths import Path, compile_path
 from quayline.formats.textual import TextFormat, TextMessage
@@ -91,6 +92,20 @@ class TableMessage(TextMessage):
             following = self.gaps[found.start + 1 : found.stop + 1]
             self.gaps[found.start] += "".join(LINE_ENDING.sub("", gap, 1) for gap in following)
             del self.rows[found.start : found.stop], self.gaps[found.start + 1 : found.stop + 1]
+
+    def each_path(self, path: str) -> list[str]:
+        compiled = compile_path(path)
+        return parts.paths_to(self._matching(compiled), compiled.column) if compiled else [path]
+
+    def split_at(self, path: str | None) -> Iterator[bytes]:
+        if not (compiled := Path() if path is None else compile_path(path)):
+            return iter([self.to_bytes()])
+        chosen = self._matching(compiled)
+        return self._each_encoded(parts.members(self.layout, self.rows, self.gaps, chosen))
+
+    def _matching(self, path: Path) -> Sequence[int]:
+        rows = self._rows_of(path)
+        return rows if path.column is None else [at for at, _, _ in self._cells(path.column, rows)]
 
     def _rows_of(self, path: Path) -> range:
         rows = range(len(self.rows))

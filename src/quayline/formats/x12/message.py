@@ -7,11 +7,13 @@ from quayline.formats.delimited.interchange.message import InterchangeMessage
 from quayline.formats.delimited.paths import Path
 from quayline.formats.delimited.segments import Segment
 from quayline.formats.x12.binary import DATA_ELEMENTS, byte_length
+from quayline.formats.x12.loops import X12Outline
 from quayline.formats.x12.syntax import ISA_WIDTHS, X12Syntax, isa_element
 
 
 class X12Message(InterchangeMessage):
     syntax: X12Syntax
+    outline_type = X12Outline
 
     def set_value(self, path: str, value: str) -> None:
         if not self._set_binary(path, value):

@@ -9,7 +9,7 @@ from quayline.errors import NodeError
 from quayline.formats import charsets
 from quayline.formats.base import WHOLE
 from quayline.formats.textual import TextFormat, TextMessage
-from quayline.formats.xml import labels, markup, selecting
+from quayline.formats.xml import labels, markup, parts, selecting
 from quayline.formats.xml.creating import Leaf
 from quayline.formats.xml.document import Document
 from quayline.formats.xml.editing import Editor, as_element
@@ -101,6 +101,21 @@ class XmlMessage(TextMessage):
     def remove(self, path: str, *, every: bool) -> None:
         found = [self._editor.document.root] if _is_whole(path) else self._select(path)
         self._editor.remove(list(islice(found, None if every else 1)))
+
+    def each_path(self, path: str) -> list[str]:
+        if _is_whole(path):
+            return [path]
+        nodes = list(self._select(path))
+        return parts.each_path(self._editor.document, path, nodes)
+
+    def split_at(self, path: str | None) -> Iterator[bytes]:
+        if path is not None and _is_whole(path):
+            return iter([self.to_bytes()])
+        nodes = list(self._select("/*/*" if path is None else path))
+        texts = parts.documents(self._editor.document, nodes)
+        if marked := self._marked:
+            return (charsets.encode(charsets.BOM + text, marked) for text in texts)
+        return self._each_encoded(texts)
 
     def _set(self, path: str, leaf: Leaf) -> None:
         if (found := self._first(path)) is None:

@@ -54,7 +54,8 @@ class Elements:
                 self._has_members = True
                 yield self._standing_alone(token, stream.peek(start, at - start))
             elif token[-2] != "/":
-                self._open.append((markup.name_of(token), self._inherited() | _declarations(token)))
+                in_force = self._inherited() | declarations_in(token)
+                self._open.append((markup.name_of(token), in_force))
             stream.limits.check_size(at)
             if self._has_members:
                 stream.take(at)
@@ -107,10 +108,14 @@ class Elements:
         return self._open[-1][1] if self._open else {}
 
     def _standing_alone(self, tag: str, element: str) -> str:
-        own = _declarations(tag)
-        needed = (f" {name}={uri}" for name, uri in self._inherited().items() if name not in own)
-        start_tag = markup.with_attributes(tag, "".join(needed))
-        return f"{self._mark}{self._prolog}{start_tag}{element[len(tag) :]}"
+        return f"{self._mark}{self._prolog}{standing_alone(tag, element, self._inherited())}"
+
+
+def standing_alone(tag: str, element: str, inherited: dict[str, str]) -> str:
+    """An element whose start tag also declares the namespaces that it inherited."""
+    own = declarations_in(tag)
+    needed = (f" {name}={uri}" for name, uri in inherited.items() if name not in own)
+    return markup.with_attributes(tag, "".join(needed)) + element[len(tag) :]
 
 
 @lru_cache(maxsize=256)
@@ -118,6 +123,6 @@ def _bounds_of(name: str) -> re.Pattern[str]:
     return re.compile(rf"<(?:/?{re.escape(name)}[ \t\r\n/>]|!--|!\[CDATA\[|\?)")
 
 
-def _declarations(tag: str) -> dict[str, str]:
+def declarations_in(tag: str) -> dict[str, str]:
     attributes = markup.attributes_of(tag) if "xmlns" in tag else ()
     return {found[1]: found[2] for found in attributes if found[1].partition(":")[0] == "xmlns"}

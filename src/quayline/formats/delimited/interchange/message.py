@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import TYPE_CHECKING, Any
 
 from quayline.errors import NodeError
 from quayline.formats.delimited.interchange.envelopes import EnvelopedSegments
@@ -11,10 +12,14 @@ from quayline.formats.delimited.message import fixed_delimiters
 from quayline.formats.delimited.paths import Step
 from quayline.formats.delimited.segments import Segment
 
+if TYPE_CHECKING:
+    from quayline.formats.delimited.interchange.format import InterchangeFormat
+
 _UNGUARDED = nullcontext()
 
 
 class InterchangeMessage(SpacedMessage):
+    format: "InterchangeFormat[Any]"
     syntax: InterchangeSyntax
     segments: EnvelopedSegments
 
@@ -51,6 +56,9 @@ class InterchangeMessage(SpacedMessage):
             raise NodeError("an interchange needs its header", remedy="use message.discard()")
         with self._guard(path):
             super().remove(path, every=every)
+
+    def _members(self) -> Iterator[bytes]:
+        return self.format.cut([self.to_bytes()], into_transactions=True)
 
     def _header_in(self, path: str) -> str | None:
         steps = self._compile(path).steps
