@@ -72,6 +72,8 @@ class OAuth2Auth(TokenAuth):
     type: Literal["oauth2"]
     client_secret: Secret | None = None
     """The secret that came with the client id."""
+    secret_in: Literal["header", "body"] = "header"
+    """Where the token server wants the id and secret: client_secret_basic or client_secret_post."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,8 +115,11 @@ class WebServiceSettings(Declared):
     """An authority of your own, or a client certificate. https is verified without this too."""
 
     def __post_init__(self) -> None:
-        if self.tls and not any(map(_is_https, self._urls().values())):
+        if self.tls and not self.tls_in_force():
             raise InvalidError("an http URL uses no TLS", place="tls", remedy="write https://")
+
+    def tls_in_force(self) -> ClientTls | None:
+        return (self.tls or ClientTls()) if any(map(_is_https, self._urls().values())) else None
 
     def addresses(self) -> list[str]:
         caveat = self.tls.caveat() if self.tls else ""

@@ -1,0 +1,1 @@
+"""One module for each database product, whose `Driver` is a `Session`."""

@@ -1,0 +1,83 @@
+"""The values that go to a database, and the rows that come back, alike for every driver."""
+
+import json
+import math
+from collections.abc import Iterable, Sequence
+from datetime import date, time
+from decimal import Decimal
+from typing import Any
+
+from quayline.connections.base import Query
+from quayline.errors import InvalidError, LimitError
+from quayline.limits import Limits
+
+Value = bool | int | float | bytes | str | None
+
+# Even an empty row or value takes memory, so each counts for something.
+_ROW_BYTES = 32
+_VALUE_BYTES = 8
+
+
+def plain(value: Any) -> Value:
+    if isinstance(value, float) and not math.isfinite(value):
+        return json.dumps(value)  # NaN or Infinity, which JSON cannot carry as numbers
+    if value is None or isinstance(value, str | int | float | bytes):
+        return value
+    if isinstance(value, bytearray | memoryview):
+        return bytes(value)
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, Decimal):
+        return f"{value:f}"
+    if isinstance(value, dict | list | tuple):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return str(value)
+
+
+def bound(query: Query, mark: str) -> tuple[str, list[Value]]:
+    """The SQL with the driver's mark, such as ? or ${}, for each value. And those values."""
+    first, *rest = query.pieces
+    if len(rest) != len(query.parameters):
+        raise InvalidError("the SQL needs one value for each placeholder")
+    marked = (f" {mark.format(number)} {piece}" for number, piece in enumerate(rest, 1))
+    return first + "".join(marked), [plain(value) for value in query.parameters]
+
+
+def too_large(limits: Limits) -> LimitError:
+    return LimitError(
+        f"the result is larger than the limit of {limits.message_bytes:,} bytes",
+        remedy="select fewer rows or columns, or raise the setting limits.messageBytes",
+    )
+
+
+class Table:
+    """Gathers one result's rows, and stops as soon as they pass the limit."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.rows: list[dict[str, Value]] = []
+        self._limits = limits
+        self._columns: dict[str, None] = {}
+        self._size = self._row_bytes = 0
+
+    def name_columns(self, names: Iterable[str]) -> None:
+        """A join can repeat a name. The second id is id_2, so that it hides nothing."""
+        given = list(names)
+        self._columns = {}
+        for name in given:
+            unique, number = name, 1
+            while unique in self._columns or (number > 1 and unique in given):
+                number += 1
+                unique = f"{name}_{number}"
+            self._columns[unique] = None
+        self._row_bytes = _ROW_BYTES + _VALUE_BYTES * len(given)
+
+    def add(self, row: Sequence[Any]) -> None:
+        values = [plain(value) for value in row]
+        self._size += self._row_bytes
+        for value in values:
+            if isinstance(value, str | bytes):
+                is_wide = isinstance(value, str) and not value.isascii()
+                self._size += len(str(value).encode() if is_wide else value)
+        if self._size > self._limits.message_bytes:
+            raise too_large(self._limits)
+        self.rows.append(dict(zip(self._columns, values, strict=True)))
