@@ -107,8 +107,7 @@ class Outline(ABC):
         chosen: dict[Group, None] = {}
         for position in matches:
             group, place = group_at[position], f"segment {position + 1}"
-            is_envelope = position == group.own[0] and group.kind.rank < MESSAGE
-            if not is_envelope and all(each.kind.rank != MESSAGE for each in group.and_outer()):
+            if self._is_stray(position, group):
                 cause = "this segment lies outside every message"
                 raise NodeError(cause, place=place, remedy="check the headers and trailers")
             if group in chosen:
@@ -116,6 +115,14 @@ class Outline(ABC):
                 raise NodeError(cause, place=place, remedy=f"add a filter, or split at {group.tag}")
             chosen[group] = None
         return map(self._child, chosen)
+
+    def _is_stray(self, position: int, group: Group) -> bool:
+        """Whether its child would lack a message's header, or the one that declares delimiters."""
+        chain = list(group.and_outer())
+        if not chain or chain[-1].tag not in (self.tags[0], *self.syntax.delimiter_fields):
+            return True
+        is_envelope = position == group.own[0] and group.kind.rank < MESSAGE
+        return not is_envelope and all(each.kind.rank != MESSAGE for each in chain)
 
     def _sort(self) -> list[Group]:
         """The innermost group of each segment."""

@@ -1,5 +1,6 @@
 """Which segments belong together in an HL7 message, as its standard structures nest them."""
 
+from collections import Counter
 from itertools import takewhile
 from types import MappingProxyType
 
@@ -85,12 +86,8 @@ class Hl7Outline(Outline):
         tags = list(takewhile("MSH".__ne__, later))
         code, event, *_ = [*self.element(header, 8).upper().split(self.syntax.inner[0]), ""]
         kinds = dict(_USUAL)
-        before_patient = tags[: tags.index("PID")] if "PID" in tags else []
-        own_opener = [self.split_tag] if self.split_tag.startswith("Z") else []
-        for opener in ("EVN", "SCH", *own_opener):
-            if opener in before_patient and tags.count(opener) == tags.count("PID") > 1:
-                kinds[opener] = Kind(_RECORD)
-                break
+        if opener := _opener_of_patients(tags):
+            kinds[opener] = Kind(_RECORD)
         if next((tag for tag in tags if tag in ("SPM", "ORC", "OBR")), "") == "SPM":
             kinds["SPM"] = Kind(_SUBJECT)
         if event in _ORDERS_IN_CONTAINERS:
@@ -104,6 +101,18 @@ class Hl7Outline(Outline):
         if code == "DFT":
             kinds["FT1"] = _charge(tags, event)
         return kinds
+
+
+def _opener_of_patients(tags: list[str]) -> str | None:
+    """A segment that comes once before each of several PIDs, and so belongs with the next."""
+    counts = Counter(tags)
+    if (patients := counts["PID"]) < 2:
+        return None
+    for opener in tags[: tags.index("PID")]:
+        if (opener in ("EVN", "SCH") or opener.startswith("Z")) and counts[opener] == patients:
+            alternates = [tag for tag in tags if tag in (opener, "PID")][::2] == [opener] * patients
+            return opener if alternates else None
+    return None
 
 
 def _charge(tags: list[str], event: str) -> Kind:

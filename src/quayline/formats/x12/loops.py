@@ -25,6 +25,8 @@ _LOOPS = {
     "997": {"AK2": _OUTER},
     "999": {"AK2": _OUTER},
 }
+_PATIENTS = ("22", "23")
+"""HL03 for a subscriber and a dependent, who always stand under another level."""
 _ABOVE_PATIENTS = ("19", "20", "21")
 """HL03 for a provider, an information source and its receiver. Their TRN is no claim's."""
 _LINE_ITEMS = ("HL", "IT1", "PO1", "POC", "LIN")
@@ -58,9 +60,12 @@ class X12Outline(InterchangeOutline):
             levels[_number(self.element(current.own[0], 1))] = current
         if tag == "LS" and current.tag == "HD" and current.outer:
             return current.outer  # a member's reporting categories follow the last coverage
-        if tag != "HL" or not (parent := _number(self.element(position, 2))):
+        if tag != "HL":
             return super().holder_at(position, kind, current)
-        if levels is None or parent not in levels:
+        parent = _number(self.element(position, 2))
+        if not parent and not (levels and self.element(position, 3) in _PATIENTS):
+            return super().holder_at(position, kind, current)
+        if not parent or levels is None or parent not in levels:
             cause = "HL02 names no HL before it, so whose this level is cannot be told"
             remedy = "have the sender correct it, or split with no path"
             raise NodeError(cause, place=f"segment {position + 1}", remedy=remedy)

@@ -6,12 +6,16 @@ from quayline.errors import NodeError
 from quayline.formats.xml import markup
 from quayline.formats.xml.document import Document, Gap
 from quayline.formats.xml.parsing import Element
-from quayline.formats.xml.selecting import Attribute, Node, written_attribute
+from quayline.formats.xml.selecting import (
+    FIRST_TEXT,
+    TEXT_AFTER,
+    Attribute,
+    Node,
+    written_attribute,
+)
 from quayline.formats.xml.spelling import is_element, top_nodes, write
 from quayline.formats.xml.splitting import declarations_in, standing_alone
 from quayline.formats.xml.xpath import Name
-
-_NEXT_TEXT = "node()[1]/self::text()"
 
 
 def each_path(document: Document, path: str, nodes: list[Node]) -> list[str]:
@@ -67,10 +71,9 @@ class _Addresses:
         if not isinstance(node, Gap):
             return self._path(node)
         if node.is_tail:
-            # Not text()[n], which shifts when an earlier text is emptied.
-            return f"{self._path(node.holder)}/following-sibling::{_NEXT_TEXT}"
+            return self._path(node.holder) + TEXT_AFTER
         is_leaf = next(iter(node.holder), None) is None
-        return f"{self._path(node.holder)}/{'text()' if is_leaf else _NEXT_TEXT}"
+        return self._path(node.holder) + ("/text()" if is_leaf else FIRST_TEXT)
 
     def _path(self, node: Element) -> str:
         unlisted, each = [], node

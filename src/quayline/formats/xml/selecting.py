@@ -16,6 +16,10 @@ from quayline.formats.xml.spelling import is_element, write
 from quayline.formats.xml.steps import Step, plain_steps
 from quayline.formats.xml.xpath import Expression, compile_xpath
 
+FIRST_TEXT = "/node()[1]/self::text()"
+TEXT_AFTER = "/following-sibling::node()[1]/self::text()"
+"""Endings that name one text. Unlike `text()[n]`, neither shifts when an earlier one is emptied."""
+
 
 class Attribute(NamedTuple):
     element: Element
@@ -32,8 +36,14 @@ def select(document: Document, path: str) -> Iterator[Sequence[Node]]:
     """The matches in order, a run at a time, so that taking or counting them copies nothing."""
     if steps := plain_steps(path):
         return _follow(document, steps)
-    expression = compile_xpath(path)
     document.sweep()
+    for ending, is_tail in ((FIRST_TEXT, False), (TEXT_AFTER, True)):
+        steps = plain_steps(path.removesuffix(ending)) if path.endswith(ending) else ()
+        if len(steps) > 1 and all(step.position for step in steps):
+            holders = chain.from_iterable(_follow(document, steps))
+            gaps = (Gap(holder, is_tail) for holder in holders if etree.iselement(holder))
+            return iter([[gap for gap in gaps if gap.value]])
+    expression = compile_xpath(path)
     try:
         if not expression.gives_nodes:
             as_text = document.namespaces.bind(["string(", *expression.parts, ")"])
