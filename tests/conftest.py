@@ -1,8 +1,10 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.databases import mariadb, postgres  # noqa: F401 (fixtures)
 from tests.support.engine import Engine
 from tests.support.peers import Receiver
+from tests.support.web import WebServer
 
 settings.register_profile(
     "seeded",
@@ -31,3 +33,9 @@ def own_engine(tmp_path):
 def receiver():
     with Receiver() as listening:
         yield listening
+
+
+@pytest.fixture
+def web():
+    with WebServer() as serving:
+        yield serving

@@ -50,11 +50,11 @@ class SocketSession(Session):
         with socket.create_connection(
             (location.host, location.port), self.target.timeout_seconds
         ) as plain:
-            if self.is_abandoned:
-                raise TimeoutError
             system.keep_alive(plain)
             plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             self._handle = plain.dup()  # TLS takes the original over
+            if self.is_abandoned:
+                raise TimeoutError
             metered = _Metered(fileno=plain.detach())
         metered.settimeout(self.target.timeout_seconds)
         self.stage = "signIn"

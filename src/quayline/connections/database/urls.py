@@ -63,7 +63,7 @@ def locate(url: str) -> Location:
     scheme, _, rest = url.partition(":")
     product = PRODUCTS.get(scheme.lower())
     if product is None:
-        remedy = suggest(scheme, PRODUCTS)
+        remedy = suggest(scheme.partition("+")[0], PRODUCTS)
         raise InvalidError("the URL does not start with a known database", remedy=remedy)
     if not unquote(url).isprintable():
         raise InvalidError("the URL holds a control character", remedy="remove it")

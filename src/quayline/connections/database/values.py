@@ -14,8 +14,8 @@ from quayline.limits import Limits
 Value = bool | int | float | bytes | str | None
 
 # Even an empty row or value takes memory, so each counts for something.
-_ROW_BYTES = 32
-_VALUE_BYTES = 8
+_ROW_BYTES = 200
+_VALUE_BYTES = 16
 
 
 def plain(value: Any) -> Value:

@@ -55,12 +55,15 @@ class WebService:
     async def _call(self, request: Request) -> Response:
         confinement.check_method(request.method)
         confinement.check_headers(request.headers)
+        seconds = request.timeout_seconds or self._settings.timeout_seconds
+        if not 0 < seconds <= 86_400:
+            raise InvalidError("this time-out is not allowed", remedy="give one of up to a day")
         url = confinement.target(self._settings.url, request)
         request = replace(request, method=request.method.upper())
         progress = Progress()
         self._calls += 1
         try:
-            async with asyncio.timeout(request.timeout_seconds or self._settings.timeout_seconds):
+            async with asyncio.timeout(seconds):
                 return await self._follow(request, url, progress)
         except TimeoutError:
             raise network.timed_out(progress.stage) from None

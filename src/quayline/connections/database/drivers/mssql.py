@@ -76,6 +76,9 @@ class Driver(Session):
     def explain(self, error: Exception) -> QuaylineError | None:
         if not isinstance(error, mssql_python.Error):
             return None
+        if self.stage == "connect" and "Failed to load the driver" in error.ddbc_error:
+            remedy = "on Debian, install libltdl7 and libgssapi-krb5-2"
+            return away("settings", "SQL Server's driver lacks a system library", remedy)
         state = error.sqlstate or "HY000"
         if error.native_error in _OUTAGES:
             return away(self.stage, *_OUTAGES[error.native_error])
