@@ -8,6 +8,12 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 WITHHELD = "<withheld>"
+_LONGEST_TEXT = 20_000
+
+
+def storable(text: str) -> str:
+    """Cut to length, and with any bytes that did not decode spelled out."""
+    return text[:_LONGEST_TEXT].encode(errors="backslashreplace").decode()
 
 
 class Content(Generic[T]):

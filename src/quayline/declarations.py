@@ -77,6 +77,13 @@ class Checked:
 
         return core_schema.with_info_after_validator_function(run, handler(source))
 
+    def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> Any:
+        """A named check tells an editor what the text is: a script, a path, a template."""
+        described = handler(schema)
+        if isinstance(self.check, str):
+            described["x-checks"] = [*described.get("x-checks", ()), self.check]
+        return described
+
 
 @dataclass(frozen=True)
 class OneOf:

@@ -23,7 +23,11 @@ class Limits(Declared):
     script_memory_bytes: Annotated[int, Interval(ge=8 * MIB)] = 256 * MIB
     """The memory that one script may use."""
     script_seconds: Annotated[float, Interval(ge=0.1, le=86_400)] = 30
-    """How long one script may run."""
+    """How long one script may run, apart from its waits."""
+    script_wait_seconds: Annotated[float, Interval(ge=0.1, le=86_400)] = 600
+    """How long one script may wait in all, for lookups, files and pauses."""
+    spawned_messages: Annotated[int, Interval(ge=1)] = 100_000
+    """How many new messages one message may give rise to."""
 
     def check_size(self, size: int) -> None:
         if size > self.message_bytes:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic.json_schema import GenerateJsonSchema
@@ -136,6 +136,52 @@ def _resolved(schema: Schema, root: Schema) -> Schema:
     if "anyOf" in schema:
         return _resolved(schema["anyOf"][0], root)
     return schema
+
+
+class Leaf(NamedTuple):
+    """One value of a raw document, which can be changed in place through its holder."""
+
+    holder: Any
+    key: str | int
+    schema: Schema
+    place: str
+
+    @property
+    def value(self) -> Any:
+        return self.holder[self.key]
+
+    @property
+    def checks(self) -> list[str]:
+        named: list[str] = self.schema.get("x-checks", [])
+        return named
+
+    @property
+    def is_secret(self) -> bool:
+        return bool(self.schema.get("writeOnly"))
+
+
+def leaves(declared: type, raw: Any) -> list[Leaf]:
+    """The values that the declaration knows of. The document need not be valid."""
+    root = json_schema(declared)
+    return list(_leaves(Leaf([raw], 0, _resolved(root, root), ""), root))
+
+
+def _leaves(at: Leaf, root: Schema) -> Iterator[Leaf]:
+    value, schema = at.value, at.schema
+    if at.is_secret or not isinstance(value, dict | list):
+        yield at
+    elif isinstance(value, list):
+        items = _resolved(schema.get("items") or {}, root)
+        for index, item in enumerate(value if items else ()):
+            yield from _leaves(Leaf(value, index, items, f"{at.place}[{label(item, index)}]"), root)
+    else:
+        if chosen := schema.get("discriminator", {}).get("mapping", {}).get(str(value.get("type"))):
+            schema = _resolved({"$ref": chosen}, root)
+        for key in value:
+            inner = schema.get("properties", {}).get(key, schema.get("additionalProperties"))
+            if isinstance(inner, dict) and inner:
+                place = f"{at.place}.{key}".lstrip(".")
+                yield from _leaves(Leaf(value, key, _resolved(inner, root), place), root)
 
 
 def label(item: Any, index: int) -> str:

@@ -70,7 +70,8 @@ def test_a_wrong_document_gets_all_its_problems_at_once_with_place_and_remedy():
         "nodes[out].connector.path, column 13: unknown tag indicator",
         "nodes[out].connector.port: this key is missing",
         "nodes[out].connector.prot: unknown key",
-        "nodes[tidy].functions[0].script, line 2, column 10: syntax error: unexpected token in expression: ')'",
+        "nodes[tidy].functions[0].script, line 2, column 10: "
+        "syntax error: unexpected token in expression: ')'",
         "nodes[tidy]: no path leads to this node",
         "nodes[tidy]: the graph has a cycle: nodes[tidy] -> nodes[tidy]",
         "nodes[wanted].fail: this value is not allowed",

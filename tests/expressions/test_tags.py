@@ -18,9 +18,12 @@ from hypothesis import strategies as st
 from quayline.errors import ExpressionError, NodeError
 from quayline.expressions.escaping import as_statement, for_file_name, for_header, for_url
 from quayline.expressions.tags import TagKind, compile_template
-from quayline.pipeline.tag_values import TagValues
+from quayline.scripting.effects import Effects
+from quayline.scripting.scope import Scope
+from quayline.scripting.tag_values import resolver
 from tests.support.formats import AWKWARD_TEXT, configured
 from tests.support.pages import examples, fenced
+from tests.support.pipeline import Graph
 
 PAGE = "scripting/node-tags"
 VALUES = AWKWARD_TEXT | st.sampled_from(
@@ -237,8 +240,9 @@ class TestHelpPage:
         source = configured("hl7").parse(fenced(PAGE).encode())
         message = source.copy()
         message.set_value("PID-3.1", "0007")
-        metadata = {"FILE_NAME": "north.hl7"}
-        return TagValues("admissions", 42, lambda: source, lambda: message, lambda: metadata)
+        scope = Scope(42, source.format, source.to_bytes(), message, '{"FILE_NAME": "north.hl7"}')
+        world = Graph(id="admissions")
+        return resolver(scope, Effects(world.program.plan, world, lambda *_: None))
 
     @pytest.mark.parametrize("row", examples(PAGE, "Gives"))
     def test_a_template_gives_what_the_page_says(self, values, row):

@@ -7,28 +7,29 @@ from types import SimpleNamespace
 import psutil
 
 from quayline.content import Content
-from quayline.limits import Limits
-from quayline.pipeline.checks import make_plan
-from quayline.runtime.runners import Runners
+from quayline.runtime.resources import Environment, Resources
 from quayline.runtime.trials import Trials
+from quayline.runtime.workers import Workers
+from quayline.storage.folder import DataFolder
 from tests.support.channels import channel, destination, mapping
 from tests.support.hl7 import admission
+from tests.support.pipeline import plan_of
 
 SAMPLE = Content(admission("1"), "sample", {"sampleId": "one"})
 
 
 @asynccontextmanager
 async def run_before_a_loop(folder):
-    plan = make_plan(channel(mapping("for (;;);"), destination()), "1", Limits(), folder)
-    runners, clock = Runners(), SimpleNamespace(now=0)
-    trials = Trials(runners, lambda: clock.now)
+    plan = plan_of(channel(mapping("for (;;);"), destination()))
+    resources, clock = Resources(Environment(DataFolder(folder))), SimpleNamespace(now=0)
+    trials = Trials(resources, Workers(resources.environment, lock=-1), lambda: clock.now)
     try:
         trial = await trials.start("token", plan, SAMPLE)
         while trial.is_running:
             await trials.wait(trial)
         yield trials, trial, plan, clock
     finally:
-        await runners.close()
+        await resources.close()
 
 
 def test_half_an_hour_of_disuse_closes_a_run(tmp_path):

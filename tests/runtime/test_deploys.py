@@ -81,7 +81,7 @@ def test_a_deploy_cannot_drop_a_destination_with_messages_waiting_but_can_mend_i
     engine.deploy(document)
     send(document, admission("1"))
     eventually(lambda: engine.status(document["id"])["queues"]["outbound"])
-    with pytest.raises(RefusedError, match=r"nodes\[out\]: this destination has 1 waiting"):
+    with pytest.raises(RefusedError, match=r"nodes\[out\]: this node has 1 waiting"):
         engine.deploy(channel(destination(name="other"), id=document["id"]))
     engine.deploy(document | {"nodes": [destination(mllp(receiver.port))]})
     receiver.gets("1")

@@ -120,7 +120,8 @@ def test_an_undeclared_variable_does_not_carry_one_patient_into_the_next_message
         ("for (i = 0, sum = 0; i < 4; i++) sum += i; qie.info(sum)", "6"),
         ("qie.info('a'); return; qie.info('b')", "a"),
         (
-            "class E extends Error { constructor() { super(); this.name = 'E' } } qie.info(new E().name)",
+            "class E extends Error { constructor() { super(); this.name = 'E' } } "
+            "qie.info(new E().name)",
             "E",
         ),
         ("const o = {}; o.toString = () => 'own'; qie.info(`${o}`)", "own"),
@@ -137,7 +138,8 @@ def test_an_undeclared_variable_does_not_carry_one_patient_into_the_next_message
         ("message.setValue('PID-1', 7); qie.info(message.getValue('PID-1'))", "7"),
         ("message.setValue('PID-5', 'x'); qie.info(source.getValue('PID-5.1'))", "Okafor"),
         (
-            "message.setValue('PID-5', 'x'); message = source; qie.info(message.getValue('PID-5.1'))",
+            "message.setValue('PID-5', 'x'); message = source; "
+            "qie.info(message.getValue('PID-5.1'))",
             "Okafor",
         ),
         (

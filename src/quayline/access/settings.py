@@ -1,6 +1,7 @@
 """The engine's settings. Only an administrator changes them, and never through MCP."""
 
 from dataclasses import dataclass, field, fields
+from pathlib import Path
 from typing import Annotated, Any
 
 from annotated_types import Interval
@@ -24,9 +25,26 @@ class McpSettings(Declared):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ScriptSettings(Declared):
+    folders: str = ""
+    """The full paths, with commas between, of the folders in which scripts may use files."""
+
+    def __post_init__(self) -> None:
+        if not all(Path(each).is_absolute() for each in self.listed_folders):
+            raise InvalidError(
+                "a folder is not a full path", place="folders", remedy="start it with /"
+            )
+
+    @property
+    def listed_folders(self) -> tuple[str, ...]:
+        return tuple(each.strip() for each in self.folders.split(",") if each.strip())
+
+
+@dataclass(frozen=True, kw_only=True)
 class Settings(Declared):
     mcp: McpSettings = field(default_factory=McpSettings)
     limits: Limits = field(default_factory=Limits)
+    scripts: ScriptSettings = field(default_factory=ScriptSettings)
 
     @classmethod
     def of(cls, stored: dict[str, Any]) -> "Settings":

@@ -6,7 +6,17 @@ from typing import Annotated
 
 import typer
 
-from quayline.cli import accounts, administration, channels, files, nodes, samples, sending, serving
+from quayline.cli import (
+    accounts,
+    administration,
+    channels,
+    files,
+    nodes,
+    samples,
+    sending,
+    serving,
+    variables,
+)
 from quayline.cli.engines import Data, Url
 from quayline.errors import QuaylineError
 
@@ -17,7 +27,17 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they would print local variables, and so messages
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (serving, files, channels, samples, sending, nodes, accounts, administration):
+for module in (
+    serving,
+    files,
+    channels,
+    variables,
+    samples,
+    sending,
+    nodes,
+    accounts,
+    administration,
+):
     app.add_typer(module.app)
 
 

@@ -1,6 +1,7 @@
 """`apply`, `export` and `schema`: objects as YAML files."""
 
 import difflib
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -74,12 +75,28 @@ def _documents_in(file: Path) -> list[dict[str, Any]]:
 
     data = read_file(file)
     try:
-        found = read_documents(data)
+        found = [_with_environment(each) for each in read_documents(data)]
     except QuaylineError as error:
         raise error.within(str(file)) from None
     if not found:
         raise InvalidError("the file holds no document", place=str(file))
     return found
+
+
+def _with_environment(document: dict[str, Any]) -> dict[str, Any]:
+    """Gives each {env: NAME} its value. The engine stores the name, for export."""
+    if "'env': " not in repr(document):
+        return document
+    from quayline.documents import KINDS
+    from quayline.documents.secrets import secret_leaves
+
+    for leaf in secret_leaves(document) if str(document.get("kind")) in KINDS else ():
+        if isinstance(leaf.value, dict) and leaf.value.keys() == {"env"}:
+            if not (value := os.environ.get(str(leaf.value["env"]))):
+                cause = f"the environment variable {leaf.value['env']} is not set"
+                raise InvalidError(cause, place=leaf.place, remedy="set it, and run this again")
+            leaf.value["value"] = value
+    return document
 
 
 def _files_in(path: Path) -> list[Path]:
@@ -102,6 +119,8 @@ def _describe(change: dict[str, Any], *, dry_run: bool) -> None:
     if "state" in change:
         words.append(f"deployed and {change['state']}")
     print(f"{change['kind']} {change['id']}: {', '.join(words)}")
+    for note in change["notes"]:
+        remark(f"  {note}")
     if dry_run:
         texts = (write_document(change[side]) if side in change else "" for side in _SIDES)
         before, after = (text.splitlines(keepends=True) for text in texts)
@@ -146,7 +165,7 @@ def export(
 def schema(kind: Annotated[str, typer.Argument(help="A kind of object.")] = "channel") -> None:
     """Print the JSON Schema of a kind of object, for your editor. Needs no engine."""
     from quayline.documents import KINDS
-    from quayline.operations.saving import kind_of
+    from quayline.operations.drafts import kind_of
     from quayline.validation import json_schema
 
     print_json(json_schema(KINDS[kind_of({"kind": kind})]))

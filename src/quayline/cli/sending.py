@@ -12,7 +12,6 @@ from quayline.cli.engines import Data
 from quayline.cli.output import AsJson, print_json, printable, remark, unreadable
 from quayline.connectors.base import Delivered, Outgoing, Rejected, Result, Transient
 from quayline.errors import InvalidError, ParseError, QuaylineError, UnavailableError
-from quayline.expressions.tags import Escape, Template
 from quayline.formats.hl7 import Hl7
 from quayline.limits import MIB
 
@@ -58,7 +57,7 @@ async def _send_all(
     accepted, rejections = 0, []
     try:
         for number, (place, body) in enumerate(_messages(files), 1):
-            result: Result = await sender.send(Outgoing(body, _HL7, number, _no_tags))
+            result: Result = await sender.send(Outgoing(body, _HL7, number, resolve=str))
             match result:
                 case Delivered():
                     accepted += 1
@@ -96,7 +95,3 @@ def _for_the_wire(member: bytes) -> bytes:
         return _HL7.parse(member).to_bytes()
     except ParseError:
         return member.strip(b"\x0b\x1c\r\n")
-
-
-async def _no_tags(template: Template, escape: Escape) -> str:
-    raise QuaylineError("MLLP has no use for node tags")

@@ -10,7 +10,9 @@ from quayline.content import Secret
 from quayline.errors import QuaylineError, UnavailableError
 
 Seconds = Annotated[float, Interval(gt=0, le=86_400)]
-Stage = Literal["settings", "resolve", "connect", "tls", "signIn", "request"]
+Stage = Literal[
+    "settings", "resolve", "connect", "tls", "hostKey", "signIn", "folder", "write", "request"
+]
 """How far a call got before it failed."""
 
 

@@ -8,6 +8,8 @@ CONNECTORS: Registry[Connector] = Registry(
     {
         "mllp": "quayline.connectors.mllp:CONNECTOR",
         "file": "quayline.connectors.files:CONNECTOR",
+        "channel": "quayline.connectors.channel:CONNECTOR",
+        "script": "quayline.connectors.script:CONNECTOR",
         "discard": "quayline.connectors.discard:CONNECTOR",
     },
 )

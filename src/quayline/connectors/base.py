@@ -4,17 +4,22 @@ Connectors classify, and the runtime decides: queues, retries, order and storage
 """
 
 import re
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Protocol
 
 from annotated_types import Interval
 
+from quayline.connections.base import DatabaseClient, WebServiceClient
+from quayline.connections.base import Seconds as Seconds
 from quayline.declarations import Checked, Declared
 from quayline.errors import InvalidError, QuaylineError
-from quayline.expressions.tags import Escape, Template
+from quayline.expressions.cron import compile_cron
+from quayline.expressions.tags import Resolve, Tag
 from quayline.formats import Format
+from quayline.limits import Limits
 
 
 def _check_host(host: str) -> None:
@@ -27,16 +32,42 @@ def _check_host(host: str) -> None:
 
 Host = Annotated[str, Checked(_check_host)]
 Port = Annotated[int, Interval(ge=1, le=65_535)]
-Seconds = Annotated[float, Interval(gt=0, le=86_400)]
+Cron = Annotated[str, Checked(compile_cron)]
 Metadata = Mapping[str, str]
+
+
+class Services(Protocol):
+    """What a channel's connectors can use. Its references stay within the channel's zone."""
+
+    @property
+    def data_folder(self) -> Path: ...
+
+    @property
+    def limits(self) -> Limits: ...
+
+    def database(self, connection_id: str) -> DatabaseClient:
+        """Ask each time: saving the connection replaces its client."""
+
+    def web_service(self, connection_id: str) -> WebServiceClient: ...
+
+    async def resolver(self, tags: Iterable[Tag]) -> Resolve:
+        """For tags where there is no message, as in a source's path. A message's are empty."""
+
+    async def hand_over(self, channel_id: str, outgoing: "Outgoing") -> None:
+        """Returns once the other channel has synced it. A repeat is not stored twice."""
 
 
 class Inbox(Protocol):
     """Where a source puts what it receives. Whatever has returned from here is synced to disk."""
 
-    format: Format[Any]
     channel_id: str
-    data_folder: Path
+    services: Services
+
+    @property
+    def format(self) -> Format[Any]: ...
+
+    def split(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        """A file's messages for `store`, each as soon as it is whole. Call it in a thread."""
 
     async def receive(self, frames: Sequence[bytes], metadata: Metadata) -> list["Receipt"]:
         """Split, check and store what a peer sent, and say what to answer to each frame."""
@@ -55,6 +86,9 @@ class Inbox(Protocol):
     async def store_error(self, error: QuaylineError, metadata: Metadata) -> None:
         """Put input that could not be read in the error queue."""
 
+    async def run_script(self, script: str) -> None:
+        """Run JavaScript without a message, and store what it adds. Raises `UnavailableError`."""
+
     async def bookmarks(self) -> dict[str, Any]: ...
 
     def report(self, fault: str | None) -> None:
@@ -66,6 +100,9 @@ class Receipt:
     accepted: bool
     reply: bytes | None
     """Empty if no answer is due. None if the format has none, so that the transport's applies."""
+    status: int | None = None
+    """The HTTP status, if `accepted` alone does not tell it."""
+    content_type: str | None = None
 
 
 class Source(Protocol):
@@ -82,8 +119,11 @@ class Outgoing:
     format: Format[Any]
     number: int
     """Unique in the channel, and the same for each attempt."""
-    fill: Callable[[Template, Escape], Awaitable[str]]
-    """Fills in node tags for this message."""
+    resolve: Resolve
+    """Gives the value, for this message, of any tag in the connector's settings."""
+    node: str = ""
+    message_id: int = 0
+    queued_at: float = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +137,8 @@ class Transient:
 
     cause: str
     """Shown in the status, so it never derives from content."""
+    retry_after: float | None = None
+    """The seconds that the peer asked us to wait."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,6 +148,9 @@ class Rejected:
     response: bytes = field(repr=False)
     ack_code: str | None = None
     error_code: str | None = None
+    """From a closed list, such as HL7's ERR-3 codes or DICOM's statuses. Assistants see it."""
+    http_status: int | None = None
+    sql_state: str | None = None
 
 
 Result = Delivered | Transient | Rejected
@@ -115,10 +160,30 @@ class Destination(Protocol):
     async def send(self, outgoing: Outgoing) -> Result:
         """Return only when the peer has the message safe, or it is clear that it may not.
 
-        Raises `QuaylineError` for a message that this connector can never send.
+        Raising `UnavailableError` is like giving `Transient`. Raises any other `QuaylineError` for
+        a message that this connector can never send.
         """
 
     async def close(self) -> None: ...
+
+
+class BatchDestination(Destination, Protocol):
+    async def send_batch(self, messages: AsyncIterator[Outgoing]) -> Result:
+        """One or more, as a whole. After a crash the very same messages are offered again."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Batching(Declared):
+    """Messages wait in the queue, and then leave together."""
+
+    count: Annotated[int, Interval(ge=1, le=1_000_000)] | None = None
+    """Send once this many are waiting."""
+    cron: Cron | None = None
+    """Send all that are waiting at these times."""
+
+    def __post_init__(self) -> None:
+        if self.count is None and self.cron is None:
+            raise InvalidError("a batch would never leave", remedy="give it a count or a cron")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,6 +196,14 @@ class ConnectorSettings(Declared):
 
     def prepare(self, data_folder: Path) -> None:
         """Set-up that a deploy does but a restart must not, such as making a folder."""
+
+    async def test(self, services: Services, *, write: bool) -> None:
+        """Reach the peer without moving a message. Raises `AwayError`, which names its stage."""
+        raise InvalidError("this connector has no connection to test")
+
+    def expiry_dates(self) -> list[datetime]:
+        """Of the certificates that the settings hold, for alerts."""
+        return []
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -145,7 +218,13 @@ class SourceSettings(ConnectorSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class DestinationSettings(ConnectorSettings):
-    def open(self, data_folder: Path) -> Destination:
+    @property
+    def batching(self) -> Batching | None:
+        """If there is one, `open` gives a `BatchDestination`."""
+        return None
+
+    def open(self, services: Services) -> Destination:
+        """Called once for each lane, which sends one message at a time."""
         raise NotImplementedError
 
 

@@ -1,10 +1,9 @@
 """The destination that takes every message and sends it nowhere."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import ClassVar, Literal
 
-from quayline.connectors.base import Connector, Delivered, DestinationSettings, Outgoing
+from quayline.connectors.base import Connector, Delivered, DestinationSettings, Outgoing, Services
 
 
 class Discard:
@@ -23,7 +22,7 @@ class DiscardSettings(DestinationSettings):
 
     type: Literal["discard"]
 
-    def open(self, data_folder: Path) -> Discard:
+    def open(self, services: Services) -> Discard:
         return Discard()
 
 

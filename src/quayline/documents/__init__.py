@@ -1,6 +1,16 @@
 """What users save, and the rules of its shape."""
 
-from quayline.documents.base import Document
-from quayline.documents.channel import Channel
+from typing import Any
 
-KINDS: dict[str, type[Document]] = {"channel": Channel}
+from quayline.documents.channel import Channel
+from quayline.documents.connection import AnyConnection
+from quayline.documents.published import PublishedFunctions
+from quayline.documents.variable import AnyVariable
+
+KINDS: dict[str, Any] = {
+    "variable": AnyVariable,
+    "connection": AnyConnection,
+    "function": PublishedFunctions,
+    "channel": Channel,
+}
+"""Each kind may refer to those above it."""

@@ -4,13 +4,14 @@ import re
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from annotated_types import MaxLen
+from annotated_types import Len, MaxLen
 
 from quayline.declarations import Checked, Declared
 from quayline.errors import InvalidError
 from quayline.limits import MIB
 
 DEFAULT_ZONE = "default"
+LONGEST_CACHE_KEY = 1000
 Json = dict[str, Any]
 
 
@@ -23,6 +24,8 @@ def check_id(text: str) -> None:
 Id = Annotated[str, Checked(check_id)]
 Description = Annotated[str, MaxLen(2000)]
 NodePath = Annotated[str, Checked("path")]
+Tagged = Annotated[str, MaxLen(16 * MIB), Checked("template")]
+CacheKey = Annotated[str, Len(1, LONGEST_CACHE_KEY)]
 Script = Annotated[str, MaxLen(MIB), Checked("script")]
 
 

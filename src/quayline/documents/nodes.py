@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal
 
 from quayline.connectors import destination_settings, source_settings
-from quayline.connectors.base import DestinationSettings, SourceSettings
+from quayline.connectors.base import DestinationSettings, Seconds, SourceSettings
 from quayline.declarations import Declared, OneOf
-from quayline.documents.base import Description, Id
-from quayline.documents.functions import AnyFunction, ScriptFunction
+from quayline.documents.base import Description, Id, Script
+from quayline.documents.functions import AnyFunction, ScriptFunction, SplitFunction
 from quayline.documents.rules import Condition
+from quayline.documents.sample import FormatName
+from quayline.errors import InvalidError
 from quayline.formats.charsets import Encoding
 
 SOURCE = "source"
@@ -20,10 +22,21 @@ class Source(Declared):
 
     connector: Annotated[SourceSettings, OneOf(source_settings)]
     """How messages arrive."""
-    reply: Literal["auto", "none"] = "auto"
-    """With auto, the sender gets the protocol's own acknowledgement once its message is stored."""
+    preprocessor: Script | None = None
+    """JavaScript that turns `bytesIn` into `bytesOut` before they are split and parsed."""
+    reply: Literal["auto", "none", "script", "pipeline"] = "auto"
+    """What the sender gets once its message is stored: the protocol's own acknowledgement,
+    nothing, what replyScript returns, or what a node posts with qie.postMessageResponse."""
+    reply_script: Script | None = None
+    """For reply: script. If it returns nothing, the sender gets the usual acknowledgement."""
+    reply_timeout_seconds: Seconds = 30
+    """For reply: pipeline. After this long the sender is told that no response came."""
     next: tuple[str, ...] = ()
     """The ids of the first nodes. With several, each gets its own copy of the message."""
+
+    def __post_init__(self) -> None:
+        if (self.reply == "script") != (self.reply_script is not None):
+            raise InvalidError("replyScript and reply: script go together", remedy="give both")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +83,17 @@ class MappingNode(Node):
     next: tuple[str, ...] = ()
     """The next nodes. With several, each gets its own copy; with none, the path ends."""
 
+    def __post_init__(self) -> None:
+        for index, function in enumerate(self.functions[:-1]):
+            if isinstance(function, SplitFunction) and not (
+                function.keep_original or function.when
+            ):
+                raise InvalidError(
+                    "this would never run, as a split's messages go on at the next node",
+                    place=f"functions[{index + 1}]",
+                    remedy="move it to a mapping after this one",
+                )
+
 
 @dataclass(frozen=True, kw_only=True)
 class DestinationNode(Node):
@@ -86,6 +110,10 @@ class DestinationNode(Node):
     """How messages leave."""
     encoding: Encoding | None = None
     """The character set to send. By default the message's own."""
+    response_script: Script | None = None
+    """JavaScript that reads the receiver's `response`, and may overrule what it means."""
+    response_format: FormatName | None = None
+    """How to parse `response`. By default as the message that was sent, else as text."""
 
 
 NODE_TYPES: list[type[Node]] = [ConditionNode, MappingNode, DestinationNode]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from urllib.parse import quote
 
 from quayline.errors import ExpressionError
-from quayline.expressions.tags import Tag, Template
+from quayline.expressions.tags import Resolve, Tag, Template
 
 _UNFIT_FOR_FILE_NAME = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|]')
 _TAG_MARK = "\x00"
@@ -41,6 +41,11 @@ class Statement:
 
     pieces: tuple[str, ...]
     parameters: tuple[Template, ...]
+
+    def values(self, resolve: Resolve) -> list[str | None]:
+        """An empty value is NULL, which suits a column of any type, unless it is the default."""
+        filled = [(each, each.fill(resolve)) for each in self.parameters]
+        return [text if text or each.tags[0].default == "" else None for each, text in filled]
 
 
 def as_statement(template: Template) -> Statement:

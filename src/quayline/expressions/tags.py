@@ -47,6 +47,11 @@ class Tag:
     raw: bool = False
 
     @property
+    def name(self) -> str:
+        """The same for all tags that have the same value."""
+        return f"{self.kind}{'[raw]' * self.raw}:{self.path}"
+
+    @property
     def is_password(self) -> bool:
         return self.kind in (TagKind.VARIABLE_PASSWORD, TagKind.CONNECTION_PASSWORD)
 
@@ -113,6 +118,18 @@ def compile_template(text: str) -> Template:
             parts += [fixed, tag]
             fixed = ""
     return Template(tuple(part for part in [*parts, fixed + text[taken:]] if part != ""))
+
+
+def replace_tags(text: str, replacement: Callable[[Tag], str | None]) -> str:
+    """The template's text with some of its tags replaced. None leaves a tag as it stands."""
+    tags = iter(compile_template(text).tags)
+
+    def replace(found: re.Match[str]) -> str:
+        is_brace = _read_tag(found[1], "").kind is TagKind.OPEN_BRACE
+        new = None if is_brace else replacement(next(tags))
+        return found[0] if new is None else new
+
+    return _TAG.sub(replace, text)
 
 
 def _read_tag(text: str, place: str) -> Tag:

@@ -61,6 +61,10 @@ class TextMessage(Message):
     def to_text(self) -> str:
         """The whole message, with any undecoded bytes as lone surrogates."""
 
+    def escape(self, value: str, before: str) -> str:
+        """A value, made safe to stand in a node's text after the fixed text `before`."""
+        return self.format.escape(value, before)
+
     def declare_encoding(self, encoding: str) -> None:
         """Correct the message's own label, if it has one, for going out in another set."""
 

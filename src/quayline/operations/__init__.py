@@ -10,6 +10,7 @@ from quayline.operations import (
     samples,
     schemas,
     trials,
+    variables,
 )
 from quayline.operations.declare import OPERATIONS
 
@@ -24,4 +25,5 @@ __all__ = [
     "samples",
     "schemas",
     "trials",
+    "variables",
 ]

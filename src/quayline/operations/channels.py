@@ -6,8 +6,8 @@ from typing import Literal
 
 from quayline.access.callers import Access, Right
 from quayline.declarations import Declared
-from quayline.documents.nodes import SOURCE
-from quayline.errors import InvalidError, QuaylineError, UnavailableError
+from quayline.errors import InvalidError, UnavailableError
+from quayline.operations.addresses import listed, new_addresses
 from quayline.operations.call import Call, OnChannel
 from quayline.operations.declare import Effect, operation
 from quayline.operations.paging import Paged
@@ -79,7 +79,8 @@ def _status(
         state=deployment.state.value if deployment else "undeployed",
         saved_revision=saved.revision,
         deployed_revision=deployment.revision if deployment else None,
-        undeployed_changes=not deployment or deployment.text != saved.text,
+        undeployed_changes=not deployment
+        or (deployment.text, deployment.stamp) != (saved.text, saved.stamp),
         **vars(activity or Activity()),
     )
 
@@ -151,26 +152,15 @@ async def _control(call: Call, arguments: ControlChannel) -> Deployment:
 async def _deploy(call: Call, saved: Saved) -> None:
     engine = call.engine
     plan = engine.plan_of(saved)
-    question = _deploy_question(plan, engine.workers.plan_of(saved.id))
+    question = _deploy_question(call, plan, engine.workers.plan_of(saved.id))
     call.confirm(question, otherwise=f"run: quayline channel deploy {saved.id}")
     call.ids["revision"] = saved.revision
-    for node, connector in plan.channel.connectors.items():
-        try:
-            await asyncio.to_thread(connector.prepare, engine.folder.path)
-        except QuaylineError as error:
-            raise error.within(
-                f"{node if node == SOURCE else f'nodes[{node}]'}.connector"
-            ) from None
-    state = await engine.workers.deploy(plan)
+    state = await engine.deploy(plan)
     engine.unfit.pop(saved.id, None)
     engine.configuration.objects.set_deployment(saved.id, saved.revision, state)
 
 
-def _deploy_question(plan: Plan, running: Plan | None) -> str:
-    def addresses(of: Plan | None) -> list[str]:
-        connectors = of.channel.connectors.values() if of else ()
-        return [address for connector in connectors for address in connector.addresses()]
-
+def _deploy_question(call: Call, plan: Plan, running: Plan | None) -> str:
     lines = [f'Deploy revision {plan.revision} of the channel "{plan.channel.id}"?']
     if running:
         lines.append(
@@ -178,8 +168,5 @@ def _deploy_question(plan: Plan, running: Plan | None) -> str:
         )
     else:
         lines.append("The channel starts, and handles live messages from now on.")
-    new = [each for each in dict.fromkeys(addresses(plan)) if each not in addresses(running)]
-    lines.append("New addresses:" if new else "It uses no new address.")
-    # An address is the assistant's text, so it must not be able to forge a line of this question.
-    lines += ["- " + "".join(c if c.isprintable() else "?" for c in address) for address in new]
+    lines += listed(call, new_addresses(plan, running), call.engine.catalog.library)
     return "\n".join(lines)

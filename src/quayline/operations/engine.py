@@ -3,23 +3,29 @@
 import asyncio
 import logging
 from collections import defaultdict
-from functools import lru_cache
+from collections.abc import Callable, Mapping
+from contextlib import AsyncExitStack
+from typing import TypeVar
 
 from quayline.access.audit import AuditLog
 from quayline.access.keys import Keys
 from quayline.access.settings import Settings
-from quayline.documents.base import Json
+from quayline.access.vault import Vault
+from quayline.documents.library import Library
+from quayline.documents.nodes import SOURCE
 from quayline.errors import QuaylineError, UnavailableError
-from quayline.pipeline.checks import make_plan
+from quayline.operations.catalog import Built, Catalog
 from quayline.pipeline.plan import Plan
-from quayline.runtime.runners import Runners
+from quayline.runtime.resources import Environment, Resources
 from quayline.runtime.trials import Trials
 from quayline.runtime.workers import Workers
 from quayline.storage.configuration import Configuration
 from quayline.storage.folder import DataFolder
-from quayline.storage.objects import Deployment, Saved
+from quayline.storage.objects import ChannelState
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 
 class Engine:
@@ -32,34 +38,31 @@ class Engine:
         self.audit = AuditLog(folder, self.keys.derive("audit"), self.configuration)
         self.settings = Settings.of(self.configuration.settings())
         self.url = ""
-        self.runners = Runners()
-        self.trials = Trials(self.runners)
+        vault = Vault(self.keys.derive("secrets"))
+        self.catalog = Catalog(self.configuration.objects, vault, folder.path, self.settings.limits)
+        self.plan_of = self.catalog.plan_of
+        self.resources = Resources(self._environment(self.catalog.library))
+        self.runners = self.resources.runners
+        self._workers = Workers(self.resources.environment, lock)
+        self.trials = Trials(self.resources, self._workers)
+        self.saving = asyncio.Lock()
+        """Held while objects or settings change."""
         self.changing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         """Held while a channel is deployed, started or stopped."""
         self.unfit: dict[str, str] = {}
         """Deployed channels whose revision no longer passes its checks, and why."""
-        self.plan_of = lru_cache(maxsize=64)(self._plan_of)
-        self._lock = lock
-        self._workers: Workers | None = None
         self._tidying: asyncio.Task[None] | None = None
 
     @property
     def workers(self) -> Workers:
-        if self._workers is None:
+        if not self.url:
             remedy = f"start one with: quayline serve --data {self.folder.path}"
             raise UnavailableError("no engine is running on this data folder", remedy=remedy)
         return self._workers
 
-    def check(self, document: Json, revision: str = "") -> Plan:
-        return make_plan(document, revision, self.settings.limits, self.folder.path)
-
-    def _plan_of(self, stored: Saved | Deployment) -> Plan:
-        return self.check(stored.document, stored.revision)
-
     async def start(self, url: str) -> None:
         """Run each channel's deployed revision, in the state that it was left in."""
         self.url = url
-        self._workers = Workers(self.folder, self._lock)
         channels = []
         for channel_id, deployment in self.configuration.objects.deployments().items():
             try:
@@ -70,22 +73,69 @@ class Engine:
         await self._workers.restore(channels)
         self._tidying = asyncio.create_task(self._tidy())
 
+    async def deploy(self, plan: Plan) -> ChannelState:
+        """The caller holds the channel's `changing`."""
+        for node, connector in plan.channel.connectors.items():
+            try:
+                await asyncio.to_thread(connector.prepare, self.folder.path)
+            except QuaylineError as error:
+                place = node if node == SOURCE else f"nodes[{node}]"
+                raise error.within(f"{place}.connector") from None
+        return await self.workers.deploy(plan)
+
+    async def change_library(
+        self, built: Built, plans: Mapping[str, Plan], store: Callable[[], T]
+    ) -> T:
+        """Running channels take up the change before it is stored. If any cannot, all go back."""
+        if built.library is self.catalog.library:
+            return store()
+        async with AsyncExitStack() as locks, AsyncExitStack() as undo:
+            undo.push_async_callback(self._use, self.catalog.library)
+            await self._use(built.library)
+            for channel_id, plan in plans.items():
+                await locks.enter_async_context(self.changing[channel_id])
+                running = self._workers.plan_of(channel_id)
+                if running and running.revision != plan.revision:
+                    raise UnavailableError("a channel was deployed meanwhile", remedy="try again")
+                if running and not plan.runs_like(running):
+                    try:
+                        await self.deploy(plan)
+                    except QuaylineError as error:
+                        raise error.within(f"channel {channel_id}") from None
+                    undo.push_async_callback(self._workers.deploy, running)
+            stored = store()
+            self.catalog.use(built, self.settings.limits)
+            undo.pop_all()
+        return stored
+
     async def use_settings(self, settings: Settings) -> None:
         before, self.settings = self.settings, settings
-        if settings.limits != before.limits:
-            self.plan_of.cache_clear()
-            for channel_id in self.configuration.objects.deployments() if self._workers else ():
+        if (settings.limits, settings.scripts) == (before.limits, before.scripts):
+            return
+        async with self.saving:
+            self.catalog.use(Built(self.catalog.library, self.catalog.unfit), settings.limits)
+            await self._use(self.catalog.library)
+            for channel_id in self.configuration.objects.deployments():
                 async with self.changing[channel_id]:
-                    await self.workers.set_limits(channel_id, settings.limits)
+                    deployment = self.configuration.objects.deployment(channel_id)
+                    if deployment and self._workers.plan_of(channel_id):
+                        await self._workers.deploy(self.plan_of(deployment))
 
     async def close(self) -> None:
         if self._tidying:
             self._tidying.cancel()
-        if self._workers:
-            await self._workers.stop()
-        await self.runners.close()
+        await self._workers.stop()
+        await self.resources.close()
         self.audit.rows.database.close()
         self.configuration.database.close()
+
+    def _environment(self, library: Library) -> Environment:
+        settings = self.settings
+        return Environment(self.folder, library, settings.limits, settings.scripts.listed_folders)
+
+    async def _use(self, library: Library) -> None:
+        self.resources.use(self._environment(library))
+        await self._workers.use(self.resources.environment)
 
     async def _tidy(self) -> None:
         while True:

@@ -1,7 +1,9 @@
 """Saves the documents of users' files, and gives them back."""
 
 import base64
+import json
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,10 +13,13 @@ from quayline.declarations import Declared
 from quayline.documents.base import Json
 from quayline.documents.sample import Sample
 from quayline.errors import ForbiddenError, InvalidError, ProblemsError, QuaylineError
-from quayline.operations import sample_bodies, saving
+from quayline.operations import sample_bodies
 from quayline.operations.call import Arguments, Call
 from quayline.operations.declare import Effect, operation
+from quayline.operations.drafts import Draft, draft_of
 from quayline.operations.paging import Paged
+from quayline.operations.saving import Saving
+from quayline.operations.views import file_view, is_content, withheld_view
 from quayline.pipeline.plan import Plan
 from quayline.storage.objects import Saved
 from quayline.storage.samples import StoredSample, new_sample_id
@@ -41,6 +46,7 @@ class Change(Declared):
     before: Json | None = None
     after: Json
     samples_changed: int
+    notes: list[str]
     revision: str | None = None
 
 
@@ -49,55 +55,65 @@ class Applied(Declared):
     objects: list[Change]
 
 
-@dataclass(frozen=True, repr=False)
-class _Pending:
-    before: Saved | None
-    document: Json
-    samples: list[tuple[StoredSample, bytes]]
-
-
 @operation(Access.FULL, Right.EDIT, Effect.CHANGES, tool=False)
 async def apply_documents(call: Call, arguments: Apply) -> Applied:
     """Saves all of the documents or, if any is wrong, none."""
-    pending: dict[tuple[str, str], _Pending] = {}
     problems: list[QuaylineError] = []
-    for filed in arguments.documents:
-        try:
-            before = saving.stored_before(call, filed.document)
-            document, plan = saving.checked(call, filed.document)
-            if (name := (document["kind"], document["id"])) in pending:
-                raise InvalidError(
-                    "an earlier document has this id", place="id", remedy="rename one"
-                )
-            pending[name] = _Pending(before, document, _changed_samples(call, plan))
-        except ForbiddenError as error:
-            raise error.within(filed.file) from None
-        except QuaylineError as error:
-            found = error.problems if isinstance(error, ProblemsError) else [error]
-            problems += [problem.within(filed.file) for problem in found]
-    if problems:
-        raise ProblemsError(problems)
-    with call.engine.configuration.database:
-        changes = [_apply(call, each, dry_run=arguments.dry_run) for each in pending.values()]
+    samples: dict[tuple[str, str], list[tuple[StoredSample, bytes]]] = {}
+    drafts, saved = [], {}
+
+    def put_samples() -> None:
+        for sample, body in (each for some in samples.values() for each in some):
+            call.engine.configuration.samples.put(sample, body)
+
+    async with call.engine.saving:
+        for filed in arguments.documents:
+            with _gathering(problems, filed.file):
+                drafts.append(draft_of(call, filed.document, from_file=True))
+                drafts[-1].file = filed.file
+        saving = Saving(call, drafts)
+        with _gathering(problems, ""):
+            saving.check()
+        for draft in drafts:
+            with _gathering(problems, draft.file):
+                samples[draft.name] = _changed_samples(call, draft.plan) if draft.plan else []
+        if problems:
+            raise ProblemsError(problems)
+        if not arguments.dry_run:
+            changed = [each for each in drafts if samples[each.name] or not each.is_unchanged]
+            saved = await saving.commit(changed, put_samples)
+    changes = [_change(each, len(samples[each.name]), saved.get(each.name)) for each in drafts]
     call.ids = {"objects": " ".join(f"{each.kind}/{each.id}@{each.revision}" for each in changes)}
     return Applied(objects=changes)
 
 
-def _apply(call: Call, pending: _Pending, *, dry_run: bool) -> Change:
-    before, saved = pending.before, pending.before
-    unchanged = before is not None and before.document == pending.document and not pending.samples
-    if not unchanged and not dry_run:
-        saved = saving.save(call, pending.document)
-        for sample, body in pending.samples:
-            call.engine.configuration.samples.put(sample, body)
+@contextmanager
+def _gathering(problems: list[QuaylineError], file: str) -> Iterator[None]:
+    try:
+        yield
+    except ForbiddenError as error:
+        raise error.within(file) from None
+    except QuaylineError as error:
+        found = error.problems if isinstance(error, ProblemsError) else [error]
+        problems += [problem.within(file) for problem in found]
+
+
+def _change(draft: Draft, samples_changed: int, saved: Saved | None) -> Change:
+    (kind, object_id), before = draft.name, draft.before
+    after = Saved(kind, object_id, "", "", 0, draft.from_assistant, "", json.dumps(draft.document))
+    unchanged, latest = draft.is_unchanged and not samples_changed, saved or before
+    hidden = ["a withheld value or a password changed"] * bool(
+        before and before.stamp != draft.stamp
+    )
     return Change(
-        kind=pending.document["kind"],
-        id=pending.document["id"],
+        kind=kind,
+        id=object_id,
         change="unchanged" if unchanged else "updated" if before else "created",
-        before=before.document if before else None,
-        after=pending.document,
-        samples_changed=len(pending.samples),
-        revision=saved.revision if saved else None,
+        before=withheld_view(before) if before else None,
+        after=withheld_view(after),
+        samples_changed=samples_changed,
+        notes=draft.notes + hidden * (is_content(after) or bool(draft.secrets)),
+        revision=latest.revision if latest else None,
     )
 
 
@@ -187,11 +203,12 @@ async def export_documents(call: Call, arguments: Export) -> Exported:
     page, cursor = arguments.page(call, call.visible(), lambda each: f"{each.kind}/{each.id}")
     exported = []
     for saved in page:
-        stored = call.engine.configuration.samples.of(saved.id)
+        document, left_out = file_view(saved, with_content=arguments.include_content)
+        stored = call.engine.configuration.samples.of(saved.id) if saved.kind == "channel" else []
         kept = [each for each in stored if each.exportable or arguments.include_content]
         samples = {"samples": [_as_listed(call, each) for each in kept]} if kept else {}
-        left_out = [f"sample {each.id}" for each in stored if each not in kept]
-        exported.append(ExportedObject(document=saved.document | samples, left_out=left_out))
+        left_out += [f"sample {each.id}" for each in stored if each not in kept]
+        exported.append(ExportedObject(document=document | samples, left_out=left_out))
     return Exported(objects=exported, next_cursor=cursor)
 
 

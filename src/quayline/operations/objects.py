@@ -12,13 +12,17 @@ from quayline.content import WITHHELD
 from quayline.declarations import Declared
 from quayline.documents.base import Json
 from quayline.errors import InvalidError, StaleRevisionError
-from quayline.operations import saving
 from quayline.operations.call import Arguments, Call, require_current
 from quayline.operations.declare import Effect, operation
+from quayline.operations.drafts import draft_of, stored_before
 from quayline.operations.paging import Paged
+from quayline.operations.saving import Saving
+from quayline.operations.views import view_with_content, withheld_view
 from quayline.storage.objects import Saved
 
-Kind = Literal["channel"]
+Kind = Literal["channel", "connection", "variable", "function"]
+
+_MOST_ROWS_FOR_ASSISTANT = 2000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,22 +77,29 @@ class OnObject(Arguments):
 class Fetched(Declared):
     object: Json
     revision: str
+    note: str | None = None
 
 
 @operation(Access.READ, Right.VIEW, Effect.READS, tool=True)
 async def get_object(call: Call, arguments: OnObject) -> Fetched:
     """Reads a saved object, and the revision token that the next save needs. What may hold patient
-    data reads <withheld>; saving that back keeps the stored value."""
-    saved = call.find(arguments.kind, arguments.id)
-    return Fetched(object=_withheld_view(call, saved), revision=saved.revision)
+    data, and every password, reads <withheld>; saving that back keeps the stored value."""
+    saved, note = call.find(arguments.kind, arguments.id), None
+    may_read = saved.kind == "variable" and call.gate.lets_through()
+    document = view_with_content(saved) if may_read else _withheld_view(call, saved)
+    rows = len(saved.document.get("rows") or ()) if saved.kind == "variable" else 0
+    if call.caller.is_assistant and rows > _MOST_ROWS_FOR_ASSISTANT:
+        document["rows"], note = WITHHELD, "The table is too long to show."
+    return Fetched(object=document, revision=saved.revision, note=note)
 
 
 def _withheld_view(call: Call, saved: Saved) -> Json:
+    stored = call.engine.configuration.samples.of(saved.id) if saved.kind == "channel" else []
     samples = [
         {"id": each.id, "description": each.description, "format": each.format, "body": WITHHELD}
-        for each in call.engine.configuration.samples.of(saved.id)
+        for each in stored
     ]
-    return saved.document | ({"samples": samples} if samples else {})
+    return withheld_view(saved) | ({"samples": samples} if samples else {})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,7 +123,7 @@ class SaveObject(Arguments):
 
     def locate(self, call: Call) -> None:
         if self.object is not None:
-            saving.stored_before(call, self.object)
+            stored_before(call, self.object)
         else:
             call.find(str(self.kind), str(self.id))
 
@@ -122,30 +133,38 @@ class SaveResult(Declared):
     revision: str | None = None
     """The token for the next save. A dry run leaves it as it was."""
     saved: bool
+    notes: list[str] | None = None
 
 
 @operation(Access.FULL, Right.EDIT, Effect.CHANGES, tool=True)
 async def save_object(call: Call, arguments: SaveObject) -> SaveResult:
     """Creates or replaces an object. A wrong one gets all its problems at once, and changes
     nothing. Saving a channel never changes what is running: deploy it with control_channel.
-    Anything under samples is ignored; use push_sample and delete_sample."""
-    document = arguments.object if arguments.object is not None else _patched(call, arguments)
-    for key, given in (("kind", arguments.kind), ("id", arguments.id)):
-        if given is not None and str(document.get(key)) != given:
-            raise InvalidError("this cannot change", place=key, remedy="save a new object instead")
-    before = saving.stored_before(call, document)
-    if before:
-        require_current(before, arguments.revision)
-    elif arguments.revision is not None:
-        raise StaleRevisionError(
-            "the object does not exist", remedy="leave revision out to create it"
-        )
-    stored, _ = saving.checked(
-        call, {key: each for key, each in document.items() if key != "samples"}
-    )
-    if arguments.dry_run:
-        return SaveResult(revision=before.revision if before else None, saved=False)
-    return SaveResult(revision=saving.save(call, stored).revision, saved=True)
+    The other kinds take effect at once, and the person confirms if a running channel uses them.
+    Anything under samples is ignored; use push_sample and delete_sample. Passwords cannot be
+    set."""
+    async with call.engine.saving:
+        document = arguments.object if arguments.object is not None else _patched(call, arguments)
+        for key, given in (("kind", arguments.kind), ("id", arguments.id)):
+            if given is not None and str(document.get(key)) != given:
+                raise InvalidError(
+                    "this cannot change", place=key, remedy="save a new object instead"
+                )
+        if before := stored_before(call, document):
+            require_current(before, arguments.revision)
+        elif arguments.revision is not None:
+            remedy = "leave revision out to create it"
+            raise StaleRevisionError("the object does not exist", remedy=remedy)
+        draft = draft_of(call, {key: each for key, each in document.items() if key != "samples"})
+        saving = Saving(call, [draft])
+        saving.check()
+        if arguments.dry_run:
+            return SaveResult(
+                revision=before.revision if before else None, saved=False, notes=draft.notes or None
+            )
+        saving.confirm()
+        saved = (await saving.commit([draft]))[draft.name]
+    return SaveResult(revision=saved.revision, saved=True, notes=draft.notes or None)
 
 
 def _patched(call: Call, arguments: SaveObject) -> Json:

@@ -196,7 +196,7 @@ def _add(
     )
     with call.engine.configuration.database:
         call.engine.configuration.samples.put(sample, body.data)
-        saved = saving.save(call, call.find("channel", channel_id).document)
+        saved = saving.save_again(call, call.find("channel", channel_id))
     call.ids["sampleId"] = sample.id
     return SampleSaved(sample_id=sample.id, revision=saved.revision)
 
@@ -225,4 +225,4 @@ async def delete_sample(call: Call, arguments: DeleteSample) -> SampleDeleted:
     )
     with call.engine.configuration.database:
         call.engine.configuration.samples.delete(sample)
-        return SampleDeleted(revision=saving.save(call, channel.document).revision)
+        return SampleDeleted(revision=saving.save_again(call, channel).revision)

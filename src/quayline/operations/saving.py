@@ -1,58 +1,222 @@
-"""What every save does, whoever makes it: check the whole document, then make a revision."""
+"""What every save does: check each document whole, and all that uses it, then make revisions."""
+
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from quayline.access.callers import Right
-from quayline.documents import KINDS
-from quayline.documents.base import DEFAULT_ZONE, Json
-from quayline.errors import InvalidError, ProblemsError, QuaylineError, suggest
+from quayline.documents.base import Document
+from quayline.documents.connection import DatabaseConnection, WebServiceConnection
+from quayline.documents.library import Library
+from quayline.documents.secrets import owner_of, password_uses, recipients
+from quayline.errors import (
+    ForbiddenError,
+    InvalidError,
+    ProblemsError,
+    QuaylineError,
+    StaleRevisionError,
+    suggest,
+)
+from quayline.operations.addresses import listed, new_addresses
 from quayline.operations.call import Call
+from quayline.operations.catalog import Built
+from quayline.operations.drafts import Draft
 from quayline.pipeline.plan import Plan
-from quayline.storage.objects import Saved
+from quayline.storage.objects import ChannelState, Deployment, NewRevision, Saved
 
 
-def kind_of(document: Json) -> str:
-    kind = document.get("kind")
-    if not isinstance(kind, str) or kind not in KINDS:
-        cause = "this key is missing" if kind is None else "unknown kind"
-        data = kind if isinstance(kind, str) else ""
-        raise InvalidError(cause, place="kind", remedy=suggest(data, KINDS), data=data)
-    return kind
+@dataclass(repr=False)
+class Saving:
+    """Hold `engine.saving` from making the drafts until `commit` has returned."""
 
+    call: Call
+    drafts: Sequence[Draft]
+    running: dict[str, Plan] = field(default_factory=dict)
+    """The deployed channels that use a changed object, with their plans as they will be."""
 
-def stored_before(call: Call, document: Json) -> Saved | None:
-    """The object that this document replaces, if the caller may."""
-    kind, object_id = kind_of(document), str(document.get("id")).encode(errors="replace").decode()
-    saved = call.engine.configuration.objects.get(kind, object_id)
-    if saved and call.caller.right_in(saved.zone) < Right.VIEW:
-        raise InvalidError("this id is not available", place="id", remedy="choose another")
-    return saved and call.find(kind, object_id, Right.EDIT)
+    @cached_property
+    def _built(self) -> Built:
+        catalog = self.call.engine.catalog
+        changes = {each.name: each.whole for each in self.drafts if _changes_library(each)}
+        return catalog.build(changes) if changes else Built(catalog.library, catalog.unfit)
 
+    def check(self) -> None:
+        """Raises all the problems at once."""
+        problems = [
+            problem.within(draft.file) for draft in self.drafts for problem in self._problems(draft)
+        ]
+        if problems := problems or list(self._problems_of_users()):
+            raise ProblemsError(problems)
 
-def checked(call: Call, document: Json) -> tuple[Json, Plan]:
-    """The document as it is stored, which is without samples. Raises all of its problems."""
-    problems: list[QuaylineError] = []
-    zones = call.engine.configuration.accounts.zones()
-    visible = [name for name in zones if call.caller.right_in(name) >= Right.VIEW]
-    zone = str(document.get("zone", DEFAULT_ZONE))
-    if zone in visible:
-        call.caller.require_right(Right.EDIT, zone)
-    else:
-        remedy = suggest(zone, visible)
-        problems.append(
-            InvalidError("there is no such zone", place="zone", remedy=remedy, data=zone)
+    def confirm(self) -> None:
+        """For an assistant's save, which is of one object."""
+        [draft] = self.drafts
+        (kind, object_id), engine = draft.name, self.call.engine
+        libraries = (engine.catalog.library, self._built.library)
+        known, wanted = map(_addresses, libraries)
+        new = [each for each in wanted if each not in known]
+        states = {
+            name: each.state for name, each in engine.configuration.objects.deployments().items()
+        }
+        live = [name for name in self.running if states[name] is not ChannelState.STOPPED]
+        for name in live:
+            new += new_addresses(self.running[name], engine.workers.plan_of(name))
+        if not live and not new:
+            return
+        lines = [f'Save the {kind} "{object_id}"?']
+        if draft.before:
+            lines.append(f"It replaces revision {draft.before.revision}.")
+        if live:
+            names = ", ".join(dict.fromkeys(map(self._channel_name, live)))
+            lines.append(f"It takes effect at once, for live messages, in: {names}.")
+        lines += listed(self.call, new, *libraries) if new else []
+        self.call.confirm("\n".join([*lines, *draft.notes]), otherwise="run: quayline apply FILE")
+
+    async def commit(
+        self, drafts: Sequence[Draft], also: Callable[[], None] = lambda: None
+    ) -> dict[tuple[str, str], Saved]:
+        """Stores these of the drafts, and runs `also` in the same transaction."""
+
+        def store() -> dict[tuple[str, str], Saved]:
+            with engine.configuration.database:
+                saved = {draft.name: self._store(draft) for draft in drafts}
+                also()
+            return saved
+
+        engine = self.call.engine
+        # A caller who hangs up must not leave the workers changed and the configuration not.
+        return await asyncio.shield(engine.change_library(self._built, self.running, store))
+
+    def _store(self, draft: Draft) -> Saved:
+        engine = self.call.engine
+        if engine.configuration.objects.get(*draft.name) != draft.before:
+            raise StaleRevisionError("the object changed meanwhile", remedy="try again")
+        sealed = engine.catalog.seal(draft.name, draft.secrets)
+        return _save(
+            self.call, NewRevision(draft.document, sealed, draft.from_assistant, draft.stamp)
         )
-    try:
-        plan = call.engine.check(document)
-    except ProblemsError as error:
-        problems += error.problems
-    if problems:
-        raise ProblemsError(problems)
-    naming = {"kind": plan.channel.kind, "id": plan.channel.id, "zone": zone}
-    rest = {key: value for key, value in document.items() if key not in (*naming, "samples")}
-    return naming | rest, plan
+
+    def _problems(self, draft: Draft) -> Iterator[QuaylineError]:
+        caller, engine = self.call.caller, self.call.engine
+        zones = engine.configuration.accounts.zones()
+        visible = [name for name in zones if caller.right_in(name) >= Right.VIEW]
+        if (zone := str(draft.document["zone"])) not in visible:
+            # Its other problems would tell what that zone holds.
+            remedy = suggest(zone, visible)
+            yield InvalidError("there is no such zone", place="zone", remedy=remedy, data=zone)
+            if zone in zones or draft.name[0] != "channel":
+                return
+        else:
+            caller.require_right(Right.EDIT, zone)
+        if next(each for each in self.drafts if each.name == draft.name) is not draft:
+            yield InvalidError("an earlier document has this id", place="id", remedy="rename one")
+        try:
+            if draft.name in self._built.problems:
+                raise self._built.problems[draft.name]
+            if draft.name[0] == "channel":
+                whole = draft.whole | {"samples": draft.samples}
+                draft.plan = engine.catalog.check_channel(whole, "", self._built.library)
+        except QuaylineError as error:
+            yield from _flattened(error)
+
+    def _problems_of_users(self) -> Iterator[QuaylineError]:
+        """Whatever works now must go on working."""
+        engine, library = self.call.engine, self._built.library
+        drafted = {each.name for each in self.drafts}
+        changed = self._changed_objects()
+        for name, error in self._built.problems.items():
+            if name not in engine.catalog.unfit and (
+                saved := engine.configuration.objects.get(*name)
+            ):
+                yield from self._breaks(saved, error)
+        objects = engine.configuration.objects
+        others = [
+            each
+            for each in objects.all("connection") + objects.all("channel")
+            if (each.kind, each.id) not in drafted
+        ]
+        users: list[Saved | Deployment] = [*others, *objects.deployments().values()]
+        for stored in users if changed else []:
+            self._check_passwords_stay(stored, library)
+            if stored.kind != "channel":
+                continue
+            if not any(engine.catalog.may_use(stored, each, library) for each in changed):
+                continue
+            try:
+                plan = engine.catalog.plan_with(stored, library)
+            except QuaylineError as error:
+                if _is_fit(self.call, stored):
+                    yield from self._breaks(stored, error)
+                continue
+            if isinstance(stored, Deployment) and stored.id not in engine.unfit:
+                self.running[stored.id] = plan
+
+    def _changed_objects(self) -> list[Document]:
+        """Each as it was and as it will be."""
+        libraries = (self.call.engine.catalog.library, self._built.library)
+        drafts = [each for each in self.drafts if _changes_library(each)]
+        names = [each.name for each in drafts if each.before or each.name[0] != "channel"]
+        return [each.objects[name] for name in names for each in libraries if name in each.objects]
+
+    def _check_passwords_stay(self, stored: Saved | Deployment, library: Library) -> None:
+        """A variable that stands for a host could send another object's password elsewhere."""
+        if self.call.caller.is_assistant and "{v" in stored.text.lower():
+            document = stored.document
+            before = recipients(document, self.call.engine.catalog.library)
+            after = recipients(document, library)
+            owners = {owner_of(leaf.place) for leaf in password_uses(document)}
+            if any(before.get(owner) != after.get(owner) for owner in owners):
+                cause = "this would change where a saved password is sent"
+                raise ForbiddenError(cause, remedy="ask the person to make the change")
+
+    def _breaks(self, user: Saved | Deployment, error: QuaylineError) -> Iterator[QuaylineError]:
+        if self.call.caller.right_in(user.zone) < Right.VIEW:
+            yield InvalidError(
+                "this would break an object in another zone", remedy="ask an administrator"
+            )
+            return
+        deployed = "the deployed " * isinstance(user, Deployment)
+        for problem in _flattened(error):
+            yield problem.within(f"this would break {deployed}{user.kind} {user.id}")
+
+    def _channel_name(self, channel_id: str) -> str:
+        zone = self.running[channel_id].channel.zone
+        return channel_id if self.call.caller.right_in(zone) >= Right.VIEW else "other zones"
 
 
-def save(call: Call, document: Json) -> Saved:
-    saved = call.engine.configuration.objects.save(document, call.caller.user.name, call.caller.via)
+def save_again(call: Call, saved: Saved) -> Saved:
+    """A new revision of the same document, as when only its samples change."""
+    sealed = call.engine.configuration.objects.sealed(saved.revision)
+    return _save(call, NewRevision(saved.document, sealed, saved.from_assistant, saved.stamp))
+
+
+def _save(call: Call, new: NewRevision) -> Saved:
+    saved = call.engine.configuration.objects.save(new, call.caller.user.name, call.caller.via)
     call.note(saved)
     call.ids["revision"] = saved.revision
     return saved
+
+
+def _changes_library(draft: Draft) -> bool:
+    if draft.name[0] != "channel":
+        return not draft.is_unchanged
+    return draft.before is None or draft.before.zone != draft.document["zone"]
+
+
+def _flattened(error: QuaylineError) -> Sequence[QuaylineError]:
+    return error.problems if isinstance(error, ProblemsError) else [error]
+
+
+def _is_fit(call: Call, stored: Saved | Deployment) -> bool:
+    try:
+        call.engine.plan_of(stored)
+    except QuaylineError:
+        return False
+    return True
+
+
+def _addresses(library: Library) -> list[str]:
+    kinds = (DatabaseConnection, WebServiceConnection)
+    connections = (each for each in library.objects.values() if isinstance(each, kinds))
+    return [f"{each.id}: {address}" for each in connections for address in each.addresses()]

@@ -20,7 +20,7 @@ from quayline.validation import json_schema
 @dataclass(frozen=True, kw_only=True)
 class GetSchema(Arguments):
     kind: str | None = None
-    """Such as channel."""
+    """channel, connection, variable or function."""
     node_type: str | None = None
     """condition, mapping or destination."""
     function_type: str | None = None

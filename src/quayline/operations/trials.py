@@ -13,6 +13,7 @@ from quayline.operations.declare import Effect, operation
 from quayline.operations.paging import Part, count_parts, part_of
 from quayline.operations.samples import find_sample, require_readable
 from quayline.pipeline.failures import EXPLANATIONS
+from quayline.runtime.trial_steps import MOST_SPAWNED_SHOWN
 from quayline.runtime.trials import EndReason, StepContent, Trial
 
 
@@ -34,8 +35,16 @@ class StepError(Declared):
     line: int | None = None
     column: int | None = None
     error_class: str | None = None
+    http_status: int | None = None
+    sql_state: str | None = None
     text: Content[str | None] | None = None
     stack: Content[str | None] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spawned(Declared):
+    message_id: str
+    message: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +57,13 @@ class StepResult(Declared):
     next_nodes: tuple[str, ...]
     spawned_count: int = 0
     spawned_ids: tuple[str, ...] = ()
+    """The first 100. The rest count on from them."""
+    spawned: Content[list[Spawned] | None] | None = None
+    """As many of them as fit in one part."""
     message: Content[str | None] | None = None
+    """The message that the run goes on with."""
+    reply: Content[str | None] | None = None
+    """The start of what the step posted as the sender's reply."""
     part: Content[int | None] | None = None
     parts: Content[int | None] | None = None
     """Set if the message is long. get_test_result gives its other parts."""
@@ -74,12 +89,15 @@ class TakeStep(OnTrial):
     sample_id: str | None = None
     next: str | None = None
     """Which node to enter, where nextNodes has several."""
+    continue_with: str | None = None
+    """After a step that spawned: one of spawnedIds, or original if it was kept. Else the first."""
 
     def __post_init__(self) -> None:
         if (self.channel_id is None) != (self.sample_id is None):
             raise InvalidError("channelId and sampleId go together", remedy="give both or neither")
-        if self.channel_id is not None and self.next is not None:
-            raise InvalidError("a run starts at the source", place="next", remedy="leave it out")
+        for place, given in (("next", self.next), ("continueWith", self.continue_with)):
+            if self.channel_id is not None and given is not None:
+                raise InvalidError("a run starts at the source", place=place, remedy="leave it out")
 
     def locate(self, call: Call) -> None:
         if self.channel_id is None or self.sample_id is None:
@@ -91,7 +109,8 @@ class TakeStep(OnTrial):
 @operation(Access.FULL, Right.EDIT, Effect.RUNS_SCRIPTS, tool=True)
 async def test_step(call: Call, arguments: TakeStep) -> StepResult:
     """Takes a saved sample through the saved channel, one node for each call. The first call names
-    the channel and sample, and runs the source. Scripts really run, but nothing is queued or
+    the channel and sample, and runs the source. Scripts and lookups really run, but nothing is
+    queued or
     delivered. While the content switch is off, only samples of origin mcp run, and results hold no
     message, log or error text."""
     engine, owner = call.engine, call.caller.token_id
@@ -103,7 +122,9 @@ async def test_step(call: Call, arguments: TakeStep) -> StepResult:
             "the run's sample", remedy, from_assistant=trial.sample_from_assistant
         )
         plan = engine.plan_of(call.find("channel", trial.channel_id))
-        return _result(call, await engine.trials.advance(trial, plan, arguments.next))
+        return _result(
+            call, await engine.trials.advance(trial, plan, arguments.next, arguments.continue_with)
+        )
     sample = find_sample(call, arguments.channel_id, arguments.sample_id)
     plan = engine.plan_of(call.find("channel", arguments.channel_id))
     stored = engine.configuration.samples.body(sample)
@@ -151,6 +172,10 @@ def _result(call: Call, trial: Trial, part: int = 1) -> StepResult:
         condition_met=trial.condition_met,
         next_nodes=trial.next_nodes,
         message=content.map(lambda each: each.message and part_of(each.message, part)),
+        spawned_count=len(trial.spawned_ids),
+        spawned_ids=trial.spawned_ids[:MOST_SPAWNED_SHOWN],
+        spawned=content.map(_spawned),
+        reply=content.map(lambda each: each.reply and part_of(each.reply, 1)),
         part=parts.map(lambda count: part if count > 1 else None),
         parts=parts.map(lambda count: count if count > 1 else None),
         log=content.map(_logged),
@@ -159,6 +184,10 @@ def _result(call: Call, trial: Trial, part: int = 1) -> StepResult:
         ended=trial.end_reason is not None,
         end_reason=trial.end_reason,
     )
+
+
+def _spawned(content: StepContent) -> list[Spawned] | None:
+    return [Spawned(message_id=key, message=text) for key, text in content.spawned.items()] or None
 
 
 def _logged(content: StepContent) -> list[LoggedLine]:
@@ -184,6 +213,8 @@ def _error(trial: Trial) -> StepError | None:
         line=facts.line,
         column=facts.column,
         error_class=facts.error_class,
+        http_status=facts.http_status,
+        sql_state=facts.sql_state,
         text=trial.content.map(lambda each: each.error_text or None),
         stack=trial.content.map(lambda each: each.error_stack or None),
     )
@@ -196,6 +227,11 @@ def _note(trial: Trial) -> str | None:
             trial.end_reason is EndReason.STOPPED,
             "The step was stopped: the run was cleared, or nobody asked for its result in time.",
         ),
+        (
+            trial.spawned_ids and not trial.end_reason,
+            "The run goes on with the first spawned message, unless continueWith names another.",
+        ),
+        (trial.unsent, f"A live run would queue {trial.unsent:,} for a channel. This one has not."),
         (len(trial.next_nodes) > 1, "The path splits: name one of nextNodes as next."),
         (
             trial.destination_is_next and not trial.end_reason,

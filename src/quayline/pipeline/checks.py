@@ -1,82 +1,197 @@
-"""Checks a channel's document whole, and makes its plan."""
+"""Checks a document whole. A channel's check makes its plan."""
 
+import re
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from quayline.documents.base import Json
+from quayline.documents import KINDS
+from quayline.documents.base import DEFAULT_ZONE, Document, Json
 from quayline.documents.channel import Channel
+from quayline.documents.functions import TableFunction
 from quayline.documents.graph import graph_problems
-from quayline.errors import InvalidError, PathError, ProblemsError, QuaylineError
-from quayline.expressions.tags import TagKind, compile_template
-from quayline.file_paths import outside
+from quayline.documents.library import Library
+from quayline.documents.nodes import MappingNode
+from quayline.documents.published import Globals, PublishedFunctions
+from quayline.documents.settings_tags import CONNECTOR, with_variables
+from quayline.documents.variable import TableVariable
+from quayline.errors import InvalidError, ProblemsError, QuaylineError
+from quayline.expressions.tags import Tag, TagKind, compile_template
 from quayline.formats import FORMATS, Format
+from quayline.formats.textual import TextFormat
 from quayline.limits import Limits
-from quayline.pipeline.plan import Plan
-from quayline.pipeline.tag_values import KINDS_IN_CONNECTORS
-from quayline.scripting.syntax import check_syntax
-from quayline.validation import validate
+from quayline.pipeline.named_checks import NamedChecks, Surroundings, quoted_words
+from quayline.pipeline.plan import Plan, format_key
+from quayline.scripting.outline import declared_names
+from quayline.scripting.syntax import check_global_name
+from quayline.validation import Leaf, leaves, validate
+
+_MAKES_MESSAGE = re.compile(r"\b(?:parse|create|call)(\w+?)(?:String|Message|WebService)\b")
+_FILLED_AT_DELIVERY = (
+    TagKind.SYSTEM_DATE,
+    TagKind.MESSAGE_ID,
+    TagKind.CHANNEL_ID,
+    TagKind.VARIABLE,
+)
 
 
-def make_plan(raw: Json, revision: str, limits: Limits, data_folder: Path) -> Plan:
+def check_document(raw: Json, around: Surroundings) -> Document:
+    """Any kind but a channel. Raises `ProblemsError` with all that is wrong."""
+    problems: list[QuaylineError] = []
+    document: Document = _validated(raw, NamedChecks(around, _zone_of(raw)), problems)
+    if not problems and isinstance(document, PublishedFunctions):
+        problems += _name_problems(document, around.library)
+    if problems:
+        raise ProblemsError(problems)
+    return document
+
+
+def make_plan(raw: Json, revision: str, around: Surroundings) -> Plan:
     """Raises `ProblemsError` with all that is wrong."""
     problems: list[QuaylineError] = []
-    message_format = _format_of(raw, limits, problems)
-    checks = _Checks(message_format, data_folder)
-    named = {
-        "script": check_syntax,
-        "path": checks.path,
-        "template": checks.template,
-        "folder": checks.folder,
-    }
-    try:
-        channel = validate(Channel, raw, named)
-    except ProblemsError as error:
-        problems[:0] = error.problems
+    found, zone = leaves(Channel, raw), _zone_of(raw)
+    published = published_in(zone, around.library)
+    scripts = [str(leaf.value) for leaf in found if "script" in leaf.checks]
+    scripts += [each.script for each in published]
+    own = _format_of(raw, Channel.format, "", around.limits, problems)
+    templates = _template_formats(found, own, around.limits, problems)
+    formats = [own, *templates.values(), *_other_formats(found, scripts)] if own else []
+    channel = _validated(raw | {"kind": "channel"}, NamedChecks(around, zone, formats), problems)
     problems += graph_problems(raw)
-    if problems or message_format is None:
+    if channel:
+        problems += _column_problems(channel, around.library)
+    if problems or own is None:
         raise ProblemsError(problems)
-    return Plan(channel, revision, message_format)
+    literals = {*channel.declared_cache, *(word for each in scripts for word in quoted_words(each))}
+    return Plan(
+        channel,
+        revision,
+        own,
+        template_formats={key: each for key, each in templates.items() if "#" in key},
+        published=published,
+        connector_tags=_connector_tags(found),
+        literals=frozenset(literals),
+    )
 
 
-def _format_of(raw: Json, limits: Limits, problems: list[QuaylineError]) -> Format[Any] | None:
+def published_in(zone: str, library: Library) -> tuple[Globals, ...]:
+    """A zone's own names hide those of the default zone."""
+    visible = library.all(PublishedFunctions, zone)
+    taken = {name for each in visible if each.zone == zone for name in declared_names(each.script)}
+    return tuple(
+        Globals(
+            each.id,
+            each.script,
+            tuple(
+                name
+                for name in declared_names(each.script)
+                if each.zone == zone or name not in taken
+            ),
+        )
+        for each in visible
+    )
+
+
+def _zone_of(raw: Json) -> str:
+    return str(raw.get("zone", DEFAULT_ZONE))
+
+
+def _validated(raw: Json, checks: NamedChecks, problems: list[QuaylineError]) -> Any:
+    declared = KINDS[raw["kind"]]
+    filled, unfilled = with_variables(declared, raw, checks.around.library)
+    problems += unfilled
+    try:
+        return validate(declared, filled, checks.by_name())
+    except ProblemsError as error:
+        # A setting whose tag could not be filled in is wrong for that reason alone.
+        explained = {each.place.partition(",")[0] for each in unfilled}
+        problems[:0] = [
+            each for each in error.problems if each.place.partition(",")[0] not in explained
+        ]
+    return None
+
+
+def _format_of(
+    holder: Json, usual: str, place: str, limits: Limits, problems: list[QuaylineError]
+) -> Format[Any] | None:
     """None if the name is wrong, which the document's own validation reports."""
-    name, options = raw.get("format", Channel.format), raw.get("formatOptions", {})
+    name, options = holder.get("format") or usual, holder.get("formatOptions", {})
     with suppress(InvalidError):
         chosen = FORMATS[str(name)]
         try:
             given = options if isinstance(options, dict) else {}
-            return chosen(validate(chosen.options_type, given, place="formatOptions"), limits)
+            return chosen(
+                validate(chosen.options_type, given, place=f"{place}formatOptions"), limits
+            )
         except ProblemsError as error:
             problems += error.problems
             return chosen(None, limits)
     return None
 
 
-@dataclass(frozen=True)
-class _Checks:
-    format: Format[Any] | None
-    data_folder: Path
+def _template_formats(
+    found: list[Leaf], own: Format[Any] | None, limits: Limits, problems: list[QuaylineError]
+) -> dict[str, Format[Any]]:
+    formats: dict[str, Format[Any]] = {}
+    for leaf in found if own else ():
+        if leaf.key == "template" and ".functions[" in leaf.place:
+            place = leaf.place.removesuffix("template")
+            made = _format_of(leaf.holder, own.name if own else "", place, limits, problems)
+            if isinstance(made, TextFormat):
+                formats[format_key(made.name, leaf.holder.get("formatOptions") or {})] = made
+            elif made:
+                cause, remedy = "a template cannot make this format", "choose one made of text"
+                problems.append(InvalidError(cause, place=f"{place}format", remedy=remedy))
+    return formats
 
-    def path(self, path: str) -> None:
-        if self.format:
-            self.format.check_path(path)
 
-    def template(self, text: str) -> None:
-        problems: list[QuaylineError] = []
-        for tag in compile_template(text).tags:
-            if tag.kind not in KINDS_IN_CONNECTORS:
-                remedy = "use a node, metadata, MESSAGE_ID, CHANNEL_ID or SYSTEM_DATE"
-                cause = "this kind of tag cannot be used here"
-                problems.append(InvalidError(cause, place=tag.place, remedy=remedy))
-            elif tag.kind in (TagKind.SOURCE, TagKind.MESSAGE):
-                try:
-                    self.path(tag.path)
-                except PathError as error:
-                    problems.append(error.within(f"the tag at {tag.place}"))
-        if problems:
-            raise ProblemsError(problems)
+def _other_formats(found: list[Leaf], scripts: list[str]) -> list[Format[Any]]:
+    """Those that a script or a web service may turn the message into."""
+    names = {name.lower() for each in scripts for name in _MAKES_MESSAGE.findall(each)}
+    names |= {"xml"} if "soap" in names else set()
+    for leaf in found:
+        if leaf.key == "replaceMessage" and leaf.value:
+            stated = leaf.holder.get("responseFormat")
+            names |= {str(stated)} if stated else {"hl7", "json", "xml", "text"}
+    return [FORMATS[name]() for name in FORMATS.names() if name in names]
 
-    def folder(self, path: str) -> None:
-        outside(self.data_folder, path)
+
+def _connector_tags(found: list[Leaf]) -> dict[str, tuple[Tag, ...]]:
+    tags: dict[str, dict[str, Tag]] = {}
+    for leaf in found:
+        within = CONNECTOR.match(leaf.place)
+        if within and within["node"] and {"template", "outgoing", "statement"} & {*leaf.checks}:
+            for tag in compile_template(str(leaf.value or "")).tags:
+                if not tag.is_password and tag.kind not in _FILLED_AT_DELIVERY:
+                    tags.setdefault(within["node"], {})[tag.name] = tag
+    return {node: tuple(named.values()) for node, named in tags.items()}
+
+
+def _column_problems(channel: Channel, library: Library) -> Iterator[QuaylineError]:
+    for node in channel.nodes:
+        for index, function in enumerate(node.functions if isinstance(node, MappingNode) else ()):
+            if isinstance(function, TableFunction):
+                table = library.find(TableVariable, function.table, channel.zone)
+                for key, name in (("from", function.from_column), ("to", function.to_column)):
+                    try:
+                        table.column(name, 0)
+                    except InvalidError as error:
+                        yield error.within(f"nodes[{node.id}].functions[{index}].{key}Column")
+
+
+def _name_problems(document: PublishedFunctions, library: Library) -> Iterator[QuaylineError]:
+    others = library.all(PublishedFunctions, document.zone)
+    taken = {
+        name: each.id
+        for each in others
+        if each.zone == document.zone and each.id != document.id
+        for name in declared_names(each.script)
+    }
+    try:
+        for name in declared_names(document.script):
+            check_global_name(name)
+            if name in taken:
+                cause = f'the function "{taken[name]}" already publishes one of these names'
+                raise InvalidError(cause, remedy="rename one", data=name)
+    except InvalidError as error:
+        yield error.within("script")

@@ -8,8 +8,10 @@ from typing import Any
 from quayline.documents.rules import TESTS, Condition, Rule
 from quayline.errors import InvalidError
 from quayline.formats import Message
-from quayline.scripting.sandbox import Sandbox, Script
-from quayline.scripting.scope import Effects, Scope
+from quayline.scripting.effects import Effects
+from quayline.scripting.sandbox import Sandbox
+from quayline.scripting.scope import Scope
+from quayline.scripting.script import Script
 
 Predicate = Callable[[Scope, Effects], bool]
 _Test = Callable[[str], bool]
@@ -19,7 +21,7 @@ _NUMBER = re.compile(r"\s*[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,4
 
 def compile_condition(condition: Condition, sandbox: Sandbox) -> Predicate:
     if condition.script is not None:
-        return _script_predicate(Script(condition.script), sandbox)
+        return _script_predicate(sandbox.script(condition.script), sandbox)
     rules = [_compile_rule(rule) for rule in condition.rules]
     decisive = condition.match == "any"
 

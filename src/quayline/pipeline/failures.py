@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from quayline.errors import LimitError, ParseError, QuaylineError
-
-_LONGEST_TEXT = 20_000
+from quayline.connections.base import RefusedError
+from quayline.content import storable
+from quayline.errors import LimitError, ParseError, QuaylineError, UnavailableError
 
 
 class FailureKind(StrEnum):
@@ -14,6 +14,8 @@ class FailureKind(StrEnum):
     SCRIPT = "script"
     FLAGGED = "flagged"
     VALUE = "value"
+    LOOKUP = "lookup"
+    OUTAGE = "outage"
     TIMEOUT = "timeout"
     MEMORY = "memory"
     CRASH = "crash"
@@ -27,11 +29,19 @@ EXPLANATIONS = {
     FailureKind.SCRIPT: "A script threw an error.",
     FailureKind.FLAGGED: "A script called message.error.",
     FailureKind.VALUE: "A value could not be read, written or sent. Check paths and encodings.",
-    FailureKind.TIMEOUT: "The node ran for longer than limits.scriptSeconds allows.",
+    FailureKind.LOOKUP: "A database or web service refused a lookup, or had no answer for it.",
+    FailureKind.OUTAGE: "Something that the node needs is away. A live message would wait for it.",
+    FailureKind.TIMEOUT: "The node took longer than limits.scriptSeconds or scriptWaitSeconds.",
     FailureKind.MEMORY: "A script needed more memory than limits.scriptMemoryBytes allows.",
     FailureKind.CRASH: "Handling this message kept failing inside the engine.",
     FailureKind.REJECTED: "The receiver rejected the message.",
     FailureKind.SKIPPED: "A person had the destination skip the message.",
+}
+_KINDS = {
+    ParseError: FailureKind.PARSE,
+    LimitError: FailureKind.LIMIT,
+    RefusedError: FailureKind.LOOKUP,
+    UnavailableError: FailureKind.OUTAGE,
 }
 
 
@@ -47,6 +57,8 @@ class Facts:
     error_class: str | None = None
     ack_code: str | None = None
     error_code: str | None = None
+    http_status: int | None = None
+    sql_state: str | None = None
 
 
 @dataclass(frozen=True)
@@ -57,15 +69,15 @@ class Failure:
 
     @classmethod
     def of(cls, error: QuaylineError, node: str, function: int | None = None) -> "Failure":
-        kinds = {ParseError: FailureKind.PARSE, LimitError: FailureKind.LIMIT}
-        kind = next((kind for base, kind in kinds.items() if isinstance(error, base)), None)
-        facts = Facts(kind=kind or FailureKind.VALUE, node=node, function=function)
+        kind = next((kind for base, kind in _KINDS.items() if isinstance(error, base)), None)
+        facts = Facts(
+            kind=kind or FailureKind.VALUE,
+            node=node,
+            function=function,
+            http_status=getattr(error, "http_status", None),
+            sql_state=getattr(error, "sql_state", None),
+        )
         return cls(facts, storable(error.describe(with_data=True)))
-
-
-def storable(text: str) -> str:
-    """Cut to length, and with any bytes that did not decode spelled out."""
-    return text[:_LONGEST_TEXT].encode(errors="backslashreplace").decode()
 
 
 class NodeFailedError(Exception):

@@ -3,10 +3,28 @@
 from collections.abc import Callable
 from typing import Any
 
-from quayline.documents.functions import Function, ScriptFunction
+from quayline.documents.functions import (
+    CopyFunction,
+    Function,
+    RemoveFunction,
+    ScriptFunction,
+    SetFunction,
+    SplitFunction,
+    TableFunction,
+    TemplateFunction,
+)
+from quayline.errors import NodeError
+from quayline.expressions.tags import compile_template
+from quayline.formats.textual import TextMessage
+from quayline.pipeline import lookups
 from quayline.pipeline.conditions import compile_condition
-from quayline.scripting.sandbox import Sandbox, Script
-from quayline.scripting.scope import Effects, Scope
+from quayline.pipeline.plan import format_key
+from quayline.scripting.api.data import table_named
+from quayline.scripting.call import parsed
+from quayline.scripting.effects import Effects
+from quayline.scripting.sandbox import Sandbox
+from quayline.scripting.scope import Scope
+from quayline.scripting.tag_values import resolver
 
 Action = Callable[[Scope, Effects], object]
 
@@ -19,9 +37,95 @@ def compile_function(function: Function, sandbox: Sandbox) -> Action:
     return lambda scope, effects: holds(scope, effects) and act(scope, effects)
 
 
+def _set(function: SetFunction, sandbox: Sandbox) -> Action:
+    template = compile_template(function.node or function.value or "")
+
+    def act(scope: Scope, effects: Effects) -> None:
+        message, as_node = scope.message, function.node is not None
+        escape = message.escape if as_node and isinstance(message, TextMessage) else None
+        text = template.fill(resolver(scope, effects), escape)
+        if function.path is None:
+            lookups.write(function, text, scope)
+            return
+        for path in message.each_path(function.path) if function.every else [function.path]:
+            (message.set_node if as_node else message.set_value)(path, text)
+
+    return act
+
+
+def _copy(function: CopyFunction, sandbox: Sandbox) -> Action:
+    def act(scope: Scope, effects: Effects) -> None:
+        origin = scope.source if function.from_source else scope.message
+        if origin.format.name == scope.message.format.name and origin.get_count(function.from_):
+            scope.message.set_node(function.to, origin.get_node(function.from_))
+        # Nothing to copy empties a node that is there, and makes none.
+        elif (value := origin.get_value(function.from_)) or scope.message.get_count(function.to):
+            scope.message.set_value(function.to, value)
+
+    return act
+
+
+def _remove(function: RemoveFunction, sandbox: Sandbox) -> Action:
+    return lambda scope, effects: scope.message.remove(function.path, every=True)
+
+
+def _table(function: TableFunction, sandbox: Sandbox) -> Action:
+    default = compile_template(function.default or "")
+
+    def not_found(value: str, scope: Scope, effects: Effects) -> str:
+        if function.not_found == "error":
+            cause = f'the table "{function.table}" has no row for this value'
+            raise NodeError(cause, place=function.path, remedy="add one", data=value)
+        scope.discarded |= function.not_found == "discard"
+        return value if function.not_found == "keep" else default.fill(resolver(scope, effects))
+
+    def act(scope: Scope, effects: Effects) -> None:
+        message, table = scope.message, table_named(effects.world.variable(function.table))
+        paths = [] if function.to else message.each_path(function.path)
+        values = [(path, message.get_value(path)) for path in paths or [function.path]]
+        for path, value in values:
+            found = table.look_up(value, function.from_column, function.to_column)
+            if found is None:
+                found = value and not_found(value, scope, effects)
+            if found != value or (found and function.to):
+                message.set_value(function.to or path, found)
+
+    return act
+
+
+def _template(function: TemplateFunction, sandbox: Sandbox) -> Action:
+    template, plan = compile_template(function.template), sandbox.plan
+    name = format_key(function.format or plan.channel.format, function.format_options)
+    made: Any = plan.format_named(name)
+
+    def act(scope: Scope, effects: Effects) -> None:
+        scope.message = parsed(made, template.fill(resolver(scope, effects), made.escape))
+
+    return act
+
+
+def _split(function: SplitFunction, sandbox: Sandbox) -> Action:
+    def act(scope: Scope, effects: Effects) -> None:
+        for body in scope.message.split_at(function.path):
+            effects.spawn(scope, body, scope.message.format)
+        scope.discarded = not function.keep_original
+
+    return act
+
+
 def _script(function: ScriptFunction, sandbox: Sandbox) -> Action:
-    script = Script(function.script)
+    script = sandbox.script(function.script)
     return lambda scope, effects: sandbox.run(script, scope, effects)
 
 
-_COMPILERS: dict[str, Callable[[Any, Sandbox], Action]] = {"script": _script}
+_COMPILERS: dict[str, Callable[[Any, Sandbox], Action]] = {
+    "set": _set,
+    "copy": _copy,
+    "remove": _remove,
+    "table": _table,
+    "template": _template,
+    "split": _split,
+    "database": lambda function, _: lookups.database(function),
+    "webService": lambda function, _: lookups.web_service(function),
+    "script": _script,
+}

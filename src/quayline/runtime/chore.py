@@ -62,7 +62,7 @@ class Chore:
             try:
                 more = await self._step()
             except UnavailableError as error:
-                await self._back_off(error.cause)
+                await self._back_off(error.cause, getattr(error, "retry_after", None))
             except Exception:
                 log.exception("%s failed", self._name)
                 await self._back_off("the engine failed; see its log")
@@ -70,10 +70,10 @@ class Chore:
                 self.made_progress()
                 await (asyncio.sleep(0) if more else self._woken.wait())
 
-    async def _back_off(self, fault: str) -> None:
+    async def _back_off(self, fault: str, asked: float | None = None) -> None:
         if fault != self.fault:
             log.warning("%s is waiting: %s", self._name, fault)
         self.fault = fault
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._stop_asked.wait(), self._pause)
+            await asyncio.wait_for(self._stop_asked.wait(), max(self._pause, asked or 0))
         self._pause = min(self._pause * 2, _LONGEST_PAUSE)

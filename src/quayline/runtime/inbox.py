@@ -1,21 +1,28 @@
-"""Takes what a source receives, and returns only once it is synced to disk."""
+"""Takes what a source receives, and answers only once it is synced to disk."""
 
 import asyncio
 import json
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
-from pathlib import Path
+from http import HTTPStatus
 from typing import Any
 
-from quayline.connectors.base import Metadata, Receipt
+from quayline.connectors.base import Metadata, Receipt, Services
 from quayline.documents.nodes import SOURCE
-from quayline.errors import InvalidError, QuaylineError, UnavailableError
+from quayline.errors import InvalidError, LimitError, QuaylineError, UnavailableError
+from quayline.formats import Format
 from quayline.pipeline.failures import Failure
-from quayline.pipeline.intake import Intake, refused, take_in
-from quayline.pipeline.plan import Plan
-from quayline.runtime.runners import RunnerDiedError, Runners
-from quayline.storage.queues import Arrival, Queues
+from quayline.pipeline.intake import Intake, Member, failed, joined, receipt_for, take_in
+from quayline.runtime.channel_context import ChannelContext, Parcel
+from quayline.runtime.group_commit import GroupCommit, Waiters
+from quayline.runtime.host import Host
+from quayline.runtime.runners import DEATHS_TO_BLAME, RunnerDiedError
+from quayline.runtime.schedule import run_alone
+from quayline.storage.queues import Arrival, NodeStates
+from quayline.storage.writes import HAND_OVER
 
 log = logging.getLogger(__name__)
 
@@ -24,131 +31,151 @@ _NO_REPLY = b""
 
 
 class ChannelInbox:
-    def __init__(
-        self,
-        plan: Plan,
-        queues: Queues,
-        runners: Runners,
-        data_folder: Path,
-        on_stored: Callable[[], None],
-    ) -> None:
-        self.data_folder = data_folder
-        self.channel_id = plan.channel.id
+    def __init__(self, context: ChannelContext) -> None:
+        self.services: Services = context
+        self.channel_id = context.channel_id
         self.source_fault: str | None = None
-        self.storage_fault: str | None = None
         self.refused = 0
-        self._queues = queues
-        self._runners = runners
-        self._on_stored = on_stored
-        self._arrivals: list[Arrival] = []
-        self._bookmarks: dict[str, Any] = {}
-        self._waiting: list[asyncio.Future[None]] = []
-        self._writer: asyncio.Task[None] | None = None
-        self.use(plan)
+        self.commits = GroupCommit(context)
+        self._context = context
 
-    def use(self, plan: Plan) -> None:
-        self._plan = plan
-        self.format = plan.format
+    @property
+    def format(self) -> Format[Any]:
+        return self._context.plan.format
+
+    def split(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        if self._context.plan.channel.source.preprocessor is None:
+            return self.format.split(chunks)
+        return Format.split(self.format, chunks)  # it must see the bytes whole
 
     async def receive(self, frames: Sequence[bytes], metadata: Metadata) -> list[Receipt]:
+        source = self._context.plan.channel.source
+        waiters: Waiters | None = [] if source.reply == "pipeline" else None
         try:
-            intakes = [await self._take_in(frame) for frame in frames]
-            described = _as_json(*metadata.items())
-            pairs = zip(frames, intakes, strict=True)
-            await self._commit([_arrival(frame, described, intake) for frame, intake in pairs], {})
+            intakes = await self._take(frames, metadata, {}, replying=True, waiters=waiters)
+            if waiters:
+                return await self._await_replies(intakes, waiters, source.reply_timeout_seconds)
         except UnavailableError as error:
             return [self.refuse(frame, error) for frame in frames]
+        finally:
+            for waiter in (each for some in waiters or () for each in some):
+                waiter.cancel()
         return [self._as_configured(intake.receipt) for intake in intakes]
 
     def refuse(self, start: bytes, error: QuaylineError) -> Receipt:
         self.refused += 1
-        if error.cause != self.storage_fault:
+        if error.cause != self.commits.fault:
             log.warning("channel %s refused a message: %s", self.channel_id, error)
-        return self._as_configured(Receipt(False, self.format.acknowledge(start, error)))
+        too_large = isinstance(error, LimitError)
+        status = (
+            HTTPStatus.REQUEST_ENTITY_TOO_LARGE if too_large else HTTPStatus.SERVICE_UNAVAILABLE
+        )
+        return self._as_configured(Receipt(False, self.format.acknowledge(start, error), status))
 
     async def store(
         self, messages: Sequence[bytes], metadata: Metadata, bookmarks: Mapping[str, Any]
     ) -> None:
+        if messages and self._context.plan.channel.source.preprocessor is not None:
+            await self._take(messages, metadata, {SOURCE: bookmarks})
+            return
         described = _as_json(*metadata.items())
-        await self._commit([Arrival(body, described) for body in messages], bookmarks)
+        arrivals = [Arrival(body, described, [Member(body)]) for body in messages]
+        await self.commits.add(arrivals, {SOURCE: bookmarks})
 
     async def store_error(self, error: QuaylineError, metadata: Metadata) -> None:
-        await self._commit([Arrival(b"", json.dumps(metadata), Failure.of(error, SOURCE))], {})
+        unread = Member(b"", Failure.of(error, SOURCE))
+        await self.commits.add([Arrival(b"", json.dumps(metadata), [unread])], {})
+
+    async def accept(self, parcel: Parcel) -> None:
+        """From another channel."""
+        await self.commits.drain()
+        if (await self._context.queues.state(HAND_OVER)).get(parcel.queue) == parcel.stamp:
+            await self.commits.add([], {})  # its commit may have held although its sync failed
+        else:
+            await self._take(
+                [parcel.body], parcel.metadata, {HAND_OVER: {parcel.queue: parcel.stamp}}
+            )
+
+    async def run_script(self, script: str) -> None:
+        if fault := await run_alone(self._context, self._context.plan, SOURCE, script):
+            raise InvalidError(f"the source's script failed: {fault}")
 
     async def bookmarks(self) -> dict[str, Any]:
-        return await self._queues.state(SOURCE)
+        return await self._context.queues.state(SOURCE)
 
     def report(self, fault: str | None) -> None:
         if fault and fault != self.source_fault:
             log.warning("the source of channel %s is waiting: %s", self.channel_id, fault)
         self.source_fault = fault
 
-    async def drain(self) -> None:
-        if self._writer:
-            await asyncio.wait([self._writer])
-
     def _as_configured(self, receipt: Receipt) -> Receipt:
-        silent = self._plan.channel.source.reply == "none"
-        return Receipt(receipt.accepted, _NO_REPLY) if silent else receipt
+        silent = self._context.plan.channel.source.reply == "none"
+        return replace(receipt, reply=_NO_REPLY) if silent else receipt
 
-    async def _take_in(self, frame: bytes) -> Intake:
-        """Heavy parsing, or a parser that could crash, stays away from the sockets."""
-        if self.format.parses_lazily and len(frame) <= _LARGEST_PARSED_HERE:
-            return take_in(self.format, frame)
-        for _ in range(2):  # the first runner may have been killed from outside
-            try:
-                intake: Intake = await self._runners.call(self._plan, "take_in", frame)
-            except RunnerDiedError:
-                continue
-            return intake
-        return refused(self.format, frame, InvalidError("the message could not be parsed safely"))
-
-    def _commit(
-        self, arrivals: list[Arrival], bookmarks: Mapping[str, Any]
-    ) -> asyncio.Future[None]:
-        loop = asyncio.get_running_loop()
-        self._arrivals += arrivals
-        self._bookmarks.update(bookmarks)
-        self._waiting.append(loop.create_future())
-        if self._writer is None:
-            self._writer = loop.create_task(self._write_all())
-        return self._waiting[-1]
-
-    async def _write_all(self) -> None:
-        """One commit and one sync serve all that arrived during the previous ones."""
-        while self._waiting:
-            arrivals, bookmarks, waiting = self._arrivals, self._bookmarks, self._waiting
-            self._arrivals, self._bookmarks, self._waiting = [], {}, []
-            error = await self._write(arrivals, bookmarks)
-            for caller in waiting:
-                if not caller.done():
-                    caller.set_exception(error) if error else caller.set_result(None)
-            self._on_stored()
-        self._writer = None
-
-    async def _write(self, arrivals: list[Arrival], bookmarks: dict[str, Any]) -> Exception | None:
-        error = None
+    async def _take(
+        self,
+        frames: Sequence[bytes],
+        metadata: Metadata,
+        states: NodeStates,
+        *,
+        replying: bool = False,
+        waiters: Waiters | None = None,
+    ) -> list[Intake]:
+        """Scripts, heavy parsing, and parsers that could crash stay away from the sockets."""
+        described, plan = _as_json(*metadata.items()), self._context.plan
+        is_light = plan.format.parses_lazily and max(map(len, frames)) <= _LARGEST_PARSED_HERE
+        source, host = plan.channel.source, None
         try:
-            await self._queues.append(arrivals, bookmarks)
-            await self._queues.file.sync()
-        except UnavailableError as unavailable:
-            error = unavailable
-        except Exception:
-            log.exception("channel %s failed to store", self.channel_id)
-            error = UnavailableError("the engine cannot store messages; see its log")
-        if error and not self.storage_fault:
-            log.error("channel %s refuses messages: %s", self.channel_id, error)
-        self.storage_fault = error.cause if error else None
-        return error
+            if is_light and source.preprocessor is None and source.reply_script is None:
+                intakes = [take_in(plan.format, frame) for frame in frames]
+            else:
+                host = self._context.host()
+                intakes = await self._take_in_runner(host, frames, described, replying)
+            arrivals = [
+                Arrival(frame, described, intake.members, intake.outcome)
+                for frame, intake in zip(frames, intakes, strict=True)
+            ]
+            await self.commits.add(arrivals, states, waiters)
+        finally:
+            if host:
+                host.close()
+        return intakes
+
+    async def _take_in_runner(
+        self, host: Host, frames: Sequence[bytes], metadata: str, replying: bool
+    ) -> list[Intake]:
+        left, intakes, deaths = dict(enumerate(frames, 1)), dict[int, Intake](), Counter[int]()
+        while left:
+            try:
+                intakes |= await host.run("take_in", left, metadata, replying)
+                left = {}
+            except RunnerDiedError as death:
+                number = death.message_id
+                deaths[number] += 1
+                if death.is_overdue or deaths[number] == DEATHS_TO_BLAME:
+                    intakes[number] = failed(self.format, left.pop(number), death.failure)
+        return [intakes[number] for number in sorted(intakes)]
+
+    async def _await_replies(
+        self, intakes: list[Intake], waiters: Waiters, seconds: float
+    ) -> list[Receipt]:
+        def receipt(member: Member, waiter: asyncio.Future[Any]) -> Receipt:
+            if waiter.done():
+                return receipt_for(self.format, member.body, *waiter.result())
+            late = UnavailableError("the message is stored, but no response was ready in time")
+            answer = self.format.acknowledge(member.body, late)
+            return Receipt(False, answer, HTTPStatus.GATEWAY_TIMEOUT)
+
+        if awaited := [each for some in waiters for each in some]:
+            await asyncio.wait(awaited, timeout=seconds)
+        return [
+            intake.receipt
+            if all(member.failure for member in intake.members)
+            else joined(list(map(receipt, intake.members, some)))
+            for intake, some in zip(intakes, waiters, strict=True)
+        ]
 
 
 @lru_cache(maxsize=256)
 def _as_json(*items: tuple[str, str]) -> str:
     return json.dumps(dict(items))
-
-
-def _arrival(frame: bytes, metadata: str, intake: Intake) -> Arrival:
-    members = [Arrival(member.body, metadata, member.failure) for member in intake.members]
-    if len(members) == 1 and members[0].body == frame:
-        return members[0]
-    return Arrival(frame, metadata, members=members, is_batch=True)

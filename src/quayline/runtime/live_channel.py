@@ -1,214 +1,215 @@
-"""One deployed channel in a worker: its source, its router and its destinations."""
+"""One deployed channel in a worker: its source, its router, its destinations and its schedule."""
 
 import asyncio
-import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from quayline.connectors.base import Source
-from quayline.documents.nodes import SOURCE
+from quayline.documents.nodes import MappingNode
 from quayline.errors import InvalidError, NotFoundError, QuaylineError, UnavailableError, suggest
-from quayline.pipeline.failures import EXPLANATIONS, FailureKind
 from quayline.pipeline.plan import Plan
+from quayline.runtime.activity import Meter
+from quayline.runtime.channel_context import ChannelContext, Parcel
 from quayline.runtime.chore import Chore
 from quayline.runtime.inbox import ChannelInbox
-from quayline.runtime.outbox import Outbox, OutboxState
+from quayline.runtime.outbox import Outbox
+from quayline.runtime.resources import Resources
 from quayline.runtime.router import Router
-from quayline.runtime.runners import Runners
-from quayline.runtime.status import Activity, DestinationStatus, ErrorGroup, QueueDepths, Rate
-from quayline.storage.folder import DataFolder
+from quayline.runtime.schedule import Schedule
+from quayline.runtime.status import Activity
 from quayline.storage.objects import ChannelState
 from quayline.storage.queues import Queues
+from quayline.storage.writes import HAND_OVER
 
 
 class LiveChannel:
     """The supervisor sends one change at a time."""
 
-    def __init__(self, plan: Plan, folder: DataFolder, runners: Runners) -> None:
-        self.plan = plan
-        self.state = ChannelState.STOPPED
-        self._folder = folder
-        self._queues = Queues(folder.messages(plan.channel.id))
-        self._router = Router(plan, self._queues, runners, self._wake_outboxes)
-        self._inbox = ChannelInbox(
-            plan, self._queues, runners, folder.path, self._router.chore.wake
-        )
+    def __init__(
+        self, plan: Plan, resources: Resources, post: Callable[[str, Parcel], Awaitable[None]]
+    ) -> None:
+        self.queues = Queues(resources.environment.folder.messages(plan.channel.id))
+        self._context = ChannelContext(plan, resources, self.queues, self.queues, post, self._wake)
+        self.inbox = ChannelInbox(self._context)
+        self._state = ChannelState.STOPPED
+        self._router = Router(self._context)
+        self._schedule = Schedule(self._context)
         self._outboxes: dict[str, Outbox] = {}
         self._source: Source | None = None
-        self._reopening = Chore(f"the source of channel {plan.channel.id}", self._open_source)
+        self._wanted: ChannelState | None = None
+        """The state that is being tried for, after a restart."""
+        self._restoring = Chore(f"starting channel {plan.channel.id}", self._restore)
 
     @property
     def is_ready(self) -> bool:
-        return self.state is not ChannelState.STARTED or self._source is not None
+        return self._wanted is None
 
     async def load(self) -> None:
-        await self._queues.load()
-        self._outboxes = await self._outboxes_for(self.plan)
-        self._received, self._delivered = map(Rate, self._totals())
+        await self.queues.load()
+        await self._add_outboxes(self._context.plan)
+        self._meter = Meter(self.queues)
 
     async def restore(self, state: ChannelState) -> None:
         """Take up a state after a restart. Nobody is there to tell of a taken port, so retry."""
-        try:
-            await self.set_state(state)
-        except UnavailableError:
-            await self.set_state(ChannelState.PAUSED)
-            self.state = state
-            self._reopening.start()
+        self._wanted = state
+        # A script could wait for minutes, and other channels' restoring must not wait for it.
+        if not self._context.plan.channel.scheduled("beforeStart"):
+            with suppress(UnavailableError):
+                await self._restore()
+        if self._wanted:
+            self._restoring.start()
 
     async def set_state(self, state: ChannelState) -> None:
-        """Paused stops the source, and lets the queues drain."""
-        await (self._open_source() if state is ChannelState.STARTED else self._close_source())
-        self.state = state
-        if state is ChannelState.STOPPED:
-            await self._router.chore.stop()
-            await asyncio.gather(*(outbox.stop() for outbox in self._outboxes.values()))
-        else:
-            self._start_chores()
+        """Paused stops the source and the schedule, and lets the queues drain."""
+        await self._restoring.stop()
+        before = self._state
+        try:
+            await self._become(state)
+        except QuaylineError:
+            await self._become(before)
+            if self._wanted:
+                self._restoring.start()
+            raise
+        self._wanted = None
 
     async def deploy(self, plan: Plan) -> None:
         """Change revision between two batches. If that fails, the old one keeps running."""
-        async with self._router.between_batches:
-            self._check_nothing_is_stranded(plan)
-            outboxes = await self._outboxes_for(plan)
-            await self._replace_source(plan)
-            old, self.plan, self._router.plan = self.plan, plan, plan
-            self._inbox.use(plan)
-            for node, outbox in self._outboxes.items():
-                if plan.channel.destinations.get(node) != old.channel.destinations[node]:
-                    await outbox.stop()
-                outbox.plan = plan
-            self._outboxes = outboxes
-        if self.state is not ChannelState.STOPPED:
+        await self._restoring.stop()
+        try:
+            async with self._router.between_batches:
+                await self._change_to(plan)
+        finally:
+            if self._wanted:
+                self._restoring.start()
+        await self._schedule.keep_time(running=self._state is ChannelState.STARTED)
+        if self._state is not ChannelState.STOPPED:
             self._start_chores()
 
     async def control_destination(self, node: str, action: str) -> None:
         if (outbox := self._outboxes.get(node)) is None:
-            cause = "the deployed revision has no such destination"
-            raise NotFoundError(
-                cause, place="nodeId", remedy=suggest(node, self._outboxes), data=node
+            cause, remedy = (
+                "the deployed revision has no such destination",
+                suggest(node, self._outboxes),
             )
+            raise NotFoundError(cause, place="nodeId", remedy=remedy, data=node)
+        actions = {"pause": outbox.pause, "resume": outbox.resume, "skip": outbox.skip}
         await outbox.chore.stop()
         try:
             if action != "retry":  # starting again is what ends the back-off
-                await {"pause": outbox.pause, "resume": outbox.resume, "skip": outbox.skip}[
-                    action
-                ]()
+                await actions[action]()
         finally:
-            if self.state is not ChannelState.STOPPED:
+            if self._state is not ChannelState.STOPPED:
                 outbox.chore.start()
 
     async def close(self) -> None:
         await self.set_state(ChannelState.STOPPED)
-        await self._queues.file.close()
+        await self.queues.file.close()
 
     async def tidy(self) -> None:
-        for rate, total in zip((self._received, self._delivered), self._totals(), strict=True):
-            rate.note(total)
-        await self._queues.file.close_if_idle()
+        self._meter.note()
+        await self.queues.file.close_if_idle()
 
     async def activity(self) -> Activity:
-        counts, inbox = self._queues.counts, self._inbox
-        received, delivered = self._totals()
-        nodes = dict.fromkeys([*self._outboxes, *+counts.waiting])
-        faults = (inbox.storage_fault, self._reopening.fault, inbox.source_fault)
-        return Activity(
+        inbox = self.inbox
+        faults = (inbox.commits.fault, self._restoring.fault, inbox.source_fault)
+        return replace(
+            await self._meter.activity(self._outboxes),
             fault=next(filter(None, faults), self._router.chore.fault),
-            queues=QueueDepths(
-                inbound=counts.inbound, outbound=counts.waiting.total(), error=counts.errors.total()
-            ),
-            oldest_inbound_seconds=await self._age(SOURCE) if counts.inbound else None,
-            received=received,
-            discarded=counts.discarded,
             refused=inbox.refused,
-            received_per_second=self._received.per_second(received),
-            delivered_per_second=self._delivered.per_second(delivered),
-            destinations=tuple([await self._destination_status(node) for node in nodes]),
-            errors=tuple(
-                ErrorGroup(
-                    kind=kind, node=node, count=count, explanation=EXPLANATIONS[FailureKind(kind)]
-                )
-                for (kind, node), count in counts.errors.most_common()
-            ),
+            scheduled_scripts=self._schedule.status(),
         )
 
-    async def _destination_status(self, node: str) -> DestinationStatus:
-        counts, outbox = self._queues.counts, self._outboxes.get(node)
-        if outbox is None:
-            state, reason = "stopped", "the deployed revision has no such destination"
-        elif outbox.state is OutboxState.HELD:
-            state, reason = (
-                "held",
-                "five rejections came in a row; resume resends them, skip goes on",
-            )
-        elif outbox.state is OutboxState.RUNNING and not outbox.chore.running:
-            state, reason = "stopped", None
+    async def _restore(self) -> bool:
+        if self._wanted:
+            await self._become(self._wanted)
+            self._wanted = None
+        return False
+
+    async def _become(self, state: ChannelState) -> None:
+        """Step by step, so that the queues drain even if the source cannot start."""
+        plan = self._context.plan
+        if state is not ChannelState.STOPPED and self._state is ChannelState.STOPPED:
+            await self._schedule.before_start(plan, plan.channel.scheduled("beforeStart"))
+            self._state = ChannelState.PAUSED
+            self._start_chores()
+        if state is ChannelState.STARTED:
+            self._source = self._source or await self._started(plan)
         else:
-            reason = outbox.chore.fault
-            state = "retrying" if reason else outbox.state.value
-        return DestinationStatus(
-            node=node,
-            state=state,
-            waiting=counts.waiting[node],
-            delivered=counts.queued[node] - counts.waiting[node],
-            attempts=outbox.attempts if outbox else 0,
-            reason=reason,
-            oldest_seconds=await self._age(node) if counts.waiting[node] else None,
-        )
+            await self._close_source()
+        await self._schedule.keep_time(running=state is ChannelState.STARTED)
+        before, self._state = self._state, state
+        if state is ChannelState.STOPPED and before is not ChannelState.STOPPED:
+            await self._router.stop()
+            await asyncio.gather(*(outbox.stop() for outbox in self._outboxes.values()))
+            await self._schedule.after_stop()
 
-    async def _age(self, node: str) -> float | None:
-        with suppress(UnavailableError):
-            if since := await self._queues.oldest(node):
-                return round(time.time() - since, 1)
-        return None
-
-    def _totals(self) -> tuple[int, int]:
-        counts = self._queues.counts
-        return counts.received, counts.queued.total() - counts.waiting.total()
+    async def _change_to(self, plan: Plan) -> None:
+        old = self._context.plan.channel
+        self._router.forget_unrecorded()
+        await self._check_nothing_is_stranded(plan)
+        if self._state is not ChannelState.STOPPED:
+            new = set(plan.channel.scheduled("beforeStart")) - set(old.scheduled_scripts)
+            await self._schedule.before_start(
+                plan, [each for each in plan.channel.scheduled_scripts if each in new]
+            )
+        await self._replace_source(plan)
+        for node, settings in old.destinations.items():
+            if plan.channel.destinations.get(node) != settings:
+                await self._outboxes[node].stop()
+            if node not in plan.channel.destinations:
+                del self._outboxes[node]
+        self._context.plan = plan
+        await self._add_outboxes(plan)
 
     def _start_chores(self) -> None:
         self._router.chore.start()
         for outbox in self._outboxes.values():
             outbox.chore.start()
 
-    def _wake_outboxes(self) -> None:
-        for outbox in self._outboxes.values():
-            outbox.chore.wake()
+    def _wake(self) -> None:
+        self._router.chore.wake()
+        for node, count in self.queues.counts.waiting.items():
+            if count and node not in self._outboxes and node.startswith(HAND_OVER):
+                self._outboxes[node] = Outbox(self._context, node)
+                if self._state is not ChannelState.STOPPED:
+                    self._outboxes[node].chore.start()
+            if count and node in self._outboxes:
+                self._outboxes[node].chore.wake()
 
-    async def _outboxes_for(self, plan: Plan) -> dict[str, Outbox]:
-        outboxes = {}
-        for node in plan.channel.destinations:
-            if (outbox := self._outboxes.get(node)) is None:
-                outbox = Outbox(plan, node, self._queues, self._folder.path)
+    async def _add_outboxes(self, plan: Plan) -> None:
+        hand_overs = [node for node in self.queues.counts.queued if node.startswith(HAND_OVER)]
+        for node in (*plan.channel.destinations, *hand_overs):
+            if node not in self._outboxes:
+                outbox = self._outboxes[node] = Outbox(self._context, node)
                 await outbox.load()
-            outboxes[node] = outbox
-        return outboxes
 
-    def _check_nothing_is_stranded(self, plan: Plan) -> None:
-        for node in self._outboxes.keys() - plan.channel.destinations.keys():
-            if waiting := self._queues.counts.waiting[node] + self._router.unrecorded_for(node):
+    async def _check_nothing_is_stranded(self, plan: Plan) -> None:
+        mappings = {node.id for node in plan.channel.nodes if isinstance(node, MappingNode)}
+        dropped = self._context.plan.channel.destinations.keys() - plan.channel.destinations.keys()
+        stranded = {node: self.queues.counts.waiting[node] for node in dropped}
+        spawners = await self.queues.spawners()
+        stranded |= {node: count for node, count in spawners.items() if node not in mappings}
+        for node, count in stranded.items():
+            if count:
                 raise InvalidError(
-                    f"this destination has {waiting:,} waiting, and the new revision drops it",
+                    f"this node has {count:,} waiting, and the new revision drops it",
                     place=f"nodes[{node}]",
                     remedy="keep it until its queue is empty, or skip those messages",
                 )
 
-    async def _open_source(self) -> bool:
-        if self._source is None:
-            self._source = await self._started(self.plan)
-        return False
-
     async def _close_source(self) -> None:
-        await self._reopening.stop()
         if source := self._source:
             self._source = None
             await source.stop()
-        await self._inbox.drain()
-        self._inbox.report(None)
+        await self.inbox.commits.drain()
+        self.inbox.report(None)
 
     async def _replace_source(self, plan: Plan) -> None:
-        unchanged = plan.channel.source.connector == self.plan.channel.source.connector
-        if unchanged or self.state is not ChannelState.STARTED:
+        new, old = plan.channel.source.connector, self._context.plan.channel.source.connector
+        if new == old or self._state is not ChannelState.STARTED:
             return
-        if plan.channel.source.connector.can_run_beside(self.plan.channel.source.connector):
+        if new.can_run_beside(old):
             source = await self._started(plan)
             await self._close_source()
         else:
@@ -216,11 +217,12 @@ class LiveChannel:
             try:
                 source = await self._started(plan)
             except QuaylineError:
+                self._state = ChannelState.PAUSED
                 await self.restore(ChannelState.STARTED)
                 raise
         self._source = source
 
     async def _started(self, plan: Plan) -> Source:
-        source = plan.channel.source.connector.open(self._inbox)
+        source = plan.channel.source.connector.open(self.inbox)
         await source.start()
         return source

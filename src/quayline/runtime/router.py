@@ -2,65 +2,97 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable
 from itertools import takewhile
+from typing import NamedTuple
 
 from quayline.documents.nodes import SOURCE
-from quayline.pipeline.failures import Failure, FailureKind
+from quayline.pipeline.failures import Failure
 from quayline.pipeline.outcomes import Incoming, Outcome
-from quayline.pipeline.plan import Plan
+from quayline.runtime.channel_context import ChannelContext
 from quayline.runtime.chore import Chore
-from quayline.runtime.runners import RunnerDiedError, Runners
-from quayline.storage.queues import Queues
+from quayline.runtime.host import Host
+from quayline.runtime.runners import DEATHS_TO_BLAME, RunnerDiedError
+from quayline.scripting.scope import Context
+from quayline.storage.queues import BATCH_COUNT
 
-# A runner can be killed from outside, so one death does not prove that its message is to blame.
-_DEATHS_TO_BLAME = 3
+
+class _Routed(NamedTuple):
+    batch: list[Incoming]
+    outcomes: list[Outcome]
+    host: Host
 
 
 class Router:
-    def __init__(
-        self, plan: Plan, queues: Queues, runners: Runners, on_queued: Callable[[], None]
-    ) -> None:
-        self.plan = plan
+    def __init__(self, context: ChannelContext) -> None:
         self.between_batches = asyncio.Lock()
-        self.chore = Chore(f"channel {plan.channel.id}", self._route_batch)
-        self._queues = queues
-        self._runners = runners
-        self._on_queued = on_queued
+        self.chore = Chore(f"channel {context.channel_id}", self._route_batch)
+        self._context = context
+        self._queues = context.queues
         self._deaths: Counter[int] = Counter()
         self._blamed: dict[int, Failure] = {}
-        self._unrecorded: tuple[list[Outcome], str] | None = None
+        self._unrecorded: _Routed | None = None
+        self._batch_sizes = {False: BATCH_COUNT, True: BATCH_COUNT}
+        """For inbound and for spawned messages."""
 
-    def unrecorded_for(self, node: str) -> int:
-        outcomes = self._unrecorded[0] if self._unrecorded else []
-        return sum(output.node == node for each in outcomes for output in each.outputs)
+    async def stop(self) -> None:
+        await self.chore.stop()
+        self.forget_unrecorded()
+
+    def forget_unrecorded(self) -> None:
+        """Its messages will run again."""
+        if self._unrecorded:
+            self._unrecorded.host.close()
+            self._unrecorded = None
+
+    @property
+    def _has_work(self) -> bool:
+        return bool(self._queues.counts.inbound or self._queues.counts.spawned)
 
     async def _route_batch(self) -> bool:
-        if not self._queues.counts.inbound:
+        if not self._has_work:
             return False
         async with self.between_batches:
             # After a full disk only the commit is tried again, so that scripts do not run twice.
-            if self._unrecorded is None:
-                outcomes = await self._run(await self._queues.next_inbound())
-                self._unrecorded = outcomes, self.plan.revision
-            await self._queues.record(*self._unrecorded)
-            self._unrecorded = None
-        self._on_queued()
-        return bool(self._queues.counts.inbound)
+            routed = self._unrecorded = self._unrecorded or await self._route()
+            await self._queues.record(routed.outcomes, self._context.plan.revision)
+            self.forget_unrecorded()
+        if self._context.replies:
+            self._pass_on_replies(routed)
+        self._context.wake()
+        return self._has_work
 
-    async def _run(self, batch: list[Incoming]) -> list[Outcome]:
+    async def _route(self) -> _Routed:
+        spawned, host = bool(self._queues.counts.spawned), self._context.host()
+        batch = await self._queues.next_inbound(self._batch_sizes[spawned])
+        try:
+            outcomes = await self._run(batch, host)
+        except BaseException:
+            host.close()
+            raise
+        # Where runners take few messages at a time, reading many more would be wasted.
+        took_all = len(outcomes) == len(batch)
+        size = self._batch_sizes[spawned] * 2 if took_all else len(outcomes) + 1
+        self._batch_sizes[spawned] = min(size, BATCH_COUNT)
+        return _Routed(batch, outcomes, host)
+
+    async def _run(self, batch: list[Incoming], host: Host) -> list[Outcome]:
         if failure := self._blamed.pop(batch[0].id, None):
             path = list(dict.fromkeys([SOURCE, failure.facts.node]))
             return [Outcome(batch[0].id, path, failures=[failure])]
         if self._blamed:
             batch = list(takewhile(lambda incoming: incoming.id not in self._blamed, batch))
         try:
-            outcomes: list[Outcome] = await self._runners.call(self.plan, "run_batch", batch)
+            outcomes: list[Outcome] = await host.run("run_batch", batch)
         except RunnerDiedError as death:
             self._deaths[death.message_id] += 1
-            overdue = death.failure.facts.kind is FailureKind.TIMEOUT
-            if overdue or self._deaths[death.message_id] == _DEATHS_TO_BLAME:
+            if death.is_overdue or self._deaths[death.message_id] == DEATHS_TO_BLAME:
                 del self._deaths[death.message_id]
                 self._blamed[death.message_id] = death.failure
             return []
         return outcomes
+
+    def _pass_on_replies(self, routed: _Routed) -> None:
+        replying = self._context.plan.replying_destinations
+        for incoming, outcome in zip(routed.batch, routed.outcomes, strict=False):
+            root = Context.of(incoming.context).root or incoming.id
+            self._context.replies.note(root, outcome, replying)

@@ -1,39 +1,67 @@
 """The runner process. It runs users' code, and owns no socket but its link and no stored data."""
 
 import mmap
+import os
 import pickle
 import socket
 import sys
 import time
 import traceback
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from quayline import system
+from quayline.content import storable
 from quayline.documents.nodes import SOURCE
-from quayline.errors import QuaylineError
+from quayline.errors import QuaylineError, UnavailableError
 from quayline.limits import MIB
-from quayline.pipeline.effects import RecordedEffects
-from quayline.pipeline.failures import Facts, Failure, FailureKind, storable
-from quayline.pipeline.intake import Intake, take_in
+from quayline.pipeline import asides
+from quayline.pipeline.failures import Facts, Failure, FailureKind
+from quayline.pipeline.intake import Intake
 from quayline.pipeline.outcomes import Incoming, Outcome
 from quayline.pipeline.plan import Plan
 from quayline.pipeline.program import Program
+from quayline.runtime.remote_world import RemoteWorld, Variables
 from quayline.runtime.trial_steps import TEST_MESSAGE_ID, TakenStep, take_step
 from quayline.runtime.wire import HEADER, PROGRESS, Kind, pack
+from quayline.scripting.effects import Effects
 
 # Results go back at least this often, so that slow messages do not keep finished ones waiting.
 _BATCH_SECONDS = 0.05
 # Parsing is the engine's work, so a short limit on scripts must not cut it off.
-_LEAST_SECONDS_FOR_SOURCE = 60
+_LEAST_SECONDS_FOR_PARSING = 60
+
+
+Setting = tuple[str, str, bool]
+"""The plan's key, the library's version, and whether this is a test."""
 
 
 class Runner:
-    def __init__(self, progress: mmap.mmap) -> None:
+    _program: Program
+    _world: RemoteWorld
+
+    def __init__(self, link: socket.socket, progress: mmap.mmap) -> None:
+        self._link = link
+        self._reader = link.makefile("rb")
         self._progress = progress
         self._programs: dict[str, Program] = {}
+        self._variables: Variables = {}
+        self._library_version = ""
+        self._effects: Effects | None = None
         self._message_id = 0
         self._seconds = 0.0
+
+    def serve(self) -> None:
+        while True:
+            _, call_id, (method, arguments) = self._receive()
+            try:
+                kind, result = Kind.RETURN, getattr(self, method)(*arguments)
+            except QuaylineError as error:
+                kind, result = Kind.RAISE, error
+            system.end_process_after(0)
+            self._link.sendall(pack(kind, call_id, result))
+            self._effects = result = arguments = None
 
     def load(self, key: str, plan: Plan, forget: Sequence[str]) -> None:
         for old in forget:
@@ -43,66 +71,106 @@ class Runner:
         limits = plan.limits
         system.cap_memory(256 * MIB + 2 * limits.script_memory_bytes + 32 * limits.message_bytes)
 
-    def run_batch(self, key: str, batch: Sequence[Incoming]) -> list[Outcome]:
+    def run_batch(self, setting: Setting, batch: Sequence[Incoming]) -> list[Outcome]:
         """The outcomes of as many of the first messages as time allows, and at least of one."""
-        program = self._programs[key]
-        outcomes, deadline = [], time.monotonic() + _BATCH_SECONDS
+        program = self._take_up(setting)
+        outcomes, deadline = list[Outcome](), time.monotonic() + _BATCH_SECONDS
         for incoming in batch:
-            effects = self._begin(program, incoming.id)
+            effects = self._begin(incoming.id)
             try:
-                outcomes.append(program.run_message(incoming, effects))
+                outcome = program.run_message(incoming, effects)
+            except UnavailableError:
+                if outcomes:
+                    break
+                raise
             except Exception as error:
-                outcomes.append(Outcome(incoming.id, [SOURCE], (), [_crash(error, effects)]))
-            if time.monotonic() > deadline:
+                effects.keep_only(0)
+                outcome = Outcome(incoming.id, [SOURCE], (), [_crash(error, effects)])
+            outcomes.append(outcome)
+            # Spawned messages go ahead of the rest of the batch.
+            if time.monotonic() > deadline or (outcome.changes and outcome.spawned):
                 break
         return outcomes
 
-    def take_in(self, key: str, frame: bytes) -> Intake:
-        program = self._programs[key]
-        self._begin(program, TEST_MESSAGE_ID).entering(SOURCE)
-        return take_in(program.plan.format, frame)
+    def take_in(
+        self, setting: Setting, frames: dict[int, bytes], metadata: str, replying: bool
+    ) -> dict[int, Intake]:
+        """Frames are numbered from 1, so that a death can be blamed on one."""
+        program = self._take_up(setting)
+        return {
+            number: asides.take_in_with_scripts(
+                program, partial(self._begin, number), frame, metadata, replying
+            )
+            for number, frame in frames.items()
+        }
 
-    def take_step(self, key: str, node: str, state: bytes) -> TakenStep:
-        program = self._programs[key]
-        effects = self._begin(program, TEST_MESSAGE_ID)
+    def run_scheduled(self, setting: Setting, script_id: str, script: str) -> Outcome:
+        return asides.run_scheduled(self._take_up(setting), self._begin(), script_id, script)
+
+    def run_response(self, setting: Setting, *arguments: Any) -> Outcome:
+        return asides.run_response(self._take_up(setting), self._begin(), *arguments)
+
+    def tag_values(self, setting: Setting, *arguments: Any) -> dict[str, str]:
+        return asides.tag_values(self._take_up(setting), self._begin(), *arguments)
+
+    def take_step(
+        self, setting: Setting, node: str, state: bytes | Incoming, first_id: int
+    ) -> TakenStep:
+        program, effects = self._take_up(setting), self._begin()
         try:
-            return take_step(program, node, state, effects)
+            return take_step(program, node, state, first_id, self._begin)
         except Exception as error:
-            return TakenStep(failure=_crash(error, effects))
+            return TakenStep(failure=_crash(error, self._effects or effects))
 
     def compute(self, seconds: float, function: Callable[..., Any], *arguments: Any) -> Any:
         """For work on users' input that has no bound on its time, such as a pattern or an XPath."""
         self._message_id, self._seconds = TEST_MESSAGE_ID, seconds
-        self._watch("", None)
+        self._mark("", None)
         return function(*arguments)
 
-    def _begin(self, program: Program, message_id: int) -> RecordedEffects:
-        self._message_id, self._seconds = message_id, program.plan.limits.script_seconds
-        return RecordedEffects(self._watch)
+    def _take_up(self, setting: Setting) -> Program:
+        key, version, is_test = setting
+        if version != self._library_version:
+            self._library_version, self._variables = version, {}
+        program = self._program = self._programs[key]
+        zone = program.plan.channel.zone
+        self._world = RemoteWorld(self._ask, self._variables, zone, is_test=is_test)
+        self._seconds = program.plan.limits.script_seconds
+        return program
 
-    def _watch(self, node: str, function: int | None) -> None:
+    def _begin(self, message_id: int = TEST_MESSAGE_ID) -> Effects:
+        if self._effects and self._effects.changes:
+            self._world.absorb(self._effects.changes)
+        self._message_id = message_id
+        self._effects = Effects(self._program.plan, self._world, self._watch)
+        return self._effects
+
+    def _watch(self, node: str, function: int | None, is_parsing: bool) -> None:
+        self._world.seconds_to_wait = self._program.plan.limits.script_wait_seconds
+        self._mark(node, function, _LEAST_SECONDS_FOR_PARSING * is_parsing)
+
+    def _mark(self, node: str, function: int | None, least_seconds: float = 0) -> None:
         index = -1 if function is None else function
         PROGRESS.pack_into(self._progress, 0, self._message_id, index, node.encode())
-        least = _LEAST_SECONDS_FOR_SOURCE if node == SOURCE else 0
-        system.end_process_after(max(self._seconds, least))
+        system.end_process_after(max(self._seconds, least_seconds))
+
+    def _ask(self, method: str, *arguments: Any) -> Any:
+        self._link.sendall(pack(Kind.CALL, 0, (method, arguments)))
+        kind, _, answer = self._receive()
+        if kind == Kind.RAISE:
+            raise answer
+        return answer
+
+    def _receive(self) -> Any:
+        if not (header := self._reader.read(HEADER.size)):
+            os._exit(0)  # an exception could be caught by the script that is waiting
+        return pickle.loads(self._reader.read(HEADER.unpack(header)[0]))
 
 
-def _crash(error: Exception, effects: RecordedEffects) -> Failure:
+def _crash(error: Exception, effects: Effects) -> Failure:
     kind = FailureKind.MEMORY if isinstance(error, MemoryError) else FailureKind.CRASH
     facts = Facts(kind=kind, node=effects.node or SOURCE, function=effects.function)
     return Failure(facts, storable(repr(error)), storable(traceback.format_exc()))
-
-
-def serve(link: socket.socket, runner: Runner) -> None:
-    reader = link.makefile("rb")
-    while header := reader.read(HEADER.size):
-        _, call_id, (method, arguments) = pickle.loads(reader.read(HEADER.unpack(header)[0]))
-        try:
-            kind, result = Kind.RETURN, getattr(runner, method)(*arguments)
-        except QuaylineError as error:
-            kind, result = Kind.RAISE, error
-        system.end_process_after(0)
-        link.sendall(pack(kind, call_id, result))
 
 
 def _die_quietly(kind: type[BaseException], *_: Any) -> None:
@@ -117,7 +185,7 @@ def main() -> None:
     sys.excepthook = _die_quietly
     connection = socket.socket(fileno=link)
     connection.setblocking(True)
-    serve(connection, Runner(mmap.mmap(progress, PROGRESS.size)))
+    Runner(connection, mmap.mmap(progress, PROGRESS.size)).serve()
 
 
 if __name__ == "__main__":

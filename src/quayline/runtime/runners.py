@@ -6,7 +6,7 @@ import tempfile
 import time
 from collections import deque
 from contextlib import suppress
-from typing import Any
+from typing import Any, Protocol
 
 from quayline import system
 from quayline.errors import QuaylineError, UnavailableError
@@ -15,7 +15,10 @@ from quayline.pipeline.plan import Plan
 from quayline.runtime.link import Link, LinkClosedError, start_child
 from quayline.runtime.wire import PROGRESS
 
-_MOST_RUNNERS = 32
+# A runner can be killed from outside, so one death does not prove that its message is to blame.
+DEATHS_TO_BLAME = 3
+
+_MOST_RUNNERS = 100
 _MOST_PROGRAMS = 64
 _BLOCKED_SECONDS = 0.15
 _IDLE_SECONDS = 120
@@ -28,6 +31,11 @@ class RunnerDiedError(Exception):
         super().__init__(message_id)
         self.message_id = message_id
         self.failure = failure
+        self.is_overdue = failure.facts.kind is FailureKind.TIMEOUT
+
+
+class _Host(Protocol):
+    is_waiting: bool
 
 
 class _Runner:
@@ -63,7 +71,7 @@ class _Runner:
                     del self._loaded[key]
                 await self.link.call("load", plan.key, plan.without_connectors(), forget)
             self._loaded[plan.key] = None
-            return await self.link.call(method, plan.key, *arguments)
+            return await self.link.call(method, *arguments)
         except LinkClosedError:
             overdue = await self.process.wait() == system.OVERDUE_EXIT
             message_id, function, node = PROGRESS.unpack_from(self._progress)
@@ -90,12 +98,15 @@ class Runners:
         self._growing = asyncio.Lock()
         self._last_free = 0.0
 
-    async def call(self, plan: Plan | None, method: str, *arguments: Any) -> Any:
+    async def call(
+        self, plan: Plan | None, method: str, *arguments: Any, host: _Host | None = None
+    ) -> Any:
         """Raises `RunnerDiedError`, or `UnavailableError` if no message is to blame.
 
         Cancelling kills the runner, whatever it is stuck in.
         """
         runner = await self._acquire()
+        runner.link.handler = host
         try:
             result = await runner.call(plan, method, *arguments)
         except BaseException as error:
@@ -140,7 +151,8 @@ class Runners:
 
     async def _grow_if_blocked(self) -> None:
         """Runners that are merely busy come free often. More would only share the same cores."""
-        blocked = not self._all or time.monotonic() - self._last_free >= _BLOCKED_SECONDS
+        waiting = all(getattr(each.link.handler, "is_waiting", False) for each in self._all)
+        blocked = waiting or time.monotonic() - self._last_free >= _BLOCKED_SECONDS
         if blocked and len(self._all) < _MOST_RUNNERS and not self._growing.locked():
             async with self._growing:
                 runner = await _Runner.start()
@@ -148,6 +160,7 @@ class Runners:
                 self._release(runner)
 
     def _release(self, runner: _Runner) -> None:
+        runner.link.handler = None
         self._last_free = runner.idle_since = time.monotonic()
         while self._waiting:
             if not (turn := self._waiting.popleft()).done():

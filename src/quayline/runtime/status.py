@@ -1,7 +1,5 @@
 """How a running channel is doing. Nothing here derives from content."""
 
-import time
-from collections import deque
 from dataclasses import dataclass, field
 
 from quayline.declarations import Declared
@@ -29,6 +27,14 @@ class ErrorGroup(Declared):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ScheduleStatus(Declared):
+    id: str
+    next_run: str | None = None
+    fault: str | None = None
+    """Why its last run failed, or what it is waiting for."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class QueueDepths(Declared):
     inbound: int = 0
     outbound: int = 0
@@ -50,20 +56,4 @@ class Activity(Declared):
     delivered_per_second: float = 0
     destinations: tuple[DestinationStatus, ...] = ()
     errors: tuple[ErrorGroup, ...] = ()
-
-
-class Rate:
-    """How fast a total has grown over about the last minute."""
-
-    def __init__(self, total: int) -> None:
-        self._readings = deque([(time.monotonic(), total)])
-
-    def note(self, total: int) -> None:
-        now = time.monotonic()
-        self._readings.append((now, total))
-        while now - self._readings[0][0] > 60:
-            self._readings.popleft()
-
-    def per_second(self, total: int) -> float:
-        then, total_then = self._readings[0]
-        return round(max(total - total_then, 0) / max(time.monotonic() - then, 1), 2)
+    scheduled_scripts: tuple[ScheduleStatus, ...] = ()

@@ -11,19 +11,24 @@ from quayline.documents.nodes import SOURCE
 from quayline.errors import (
     InvalidError,
     NotFoundError,
-    QuaylineError,
     RunInProgressError,
+    UnavailableError,
     suggest,
 )
-from quayline.pipeline.failures import Facts, Failure, FailureKind
-from quayline.pipeline.outcomes import LogLine
+from quayline.pipeline.failures import Facts, Failure
+from quayline.pipeline.outcomes import Incoming
 from quayline.pipeline.plan import Plan
-from quayline.runtime.runners import RunnerDiedError, Runners
-from quayline.runtime.trial_steps import TakenStep
+from quayline.runtime.resources import Resources
+from quayline.runtime.runners import RunnerDiedError
+from quayline.runtime.trial_host import Overlay, TrialHost
+from quayline.runtime.trial_steps import TEST_MESSAGE_ID, TakenStep
+from quayline.runtime.workers import Workers
+from quayline.scripting.changes import HandOver, LogLine, NewMessage
 
 PATIENCE_SECONDS = 5
 ABANDONED_SECONDS = 60
 UNUSED_SECONDS = 30 * 60
+ORIGINAL = "original"
 
 
 class EndReason(StrEnum):
@@ -37,6 +42,8 @@ class EndReason(StrEnum):
 @dataclass(frozen=True, kw_only=True)
 class StepContent:
     message: str | None = field(default=None, repr=False)
+    spawned: dict[str, str] = field(default_factory=dict, repr=False)
+    reply: str | None = field(default=None, repr=False)
     log: list[LogLine] = field(default_factory=list, repr=False)
     error_text: str | None = field(default=None, repr=False)
     error_stack: str | None = field(default=None, repr=False)
@@ -58,7 +65,13 @@ class Trial:
     condition_met: bool | None = None
     error: Facts | None = None
     end_reason: EndReason | None = None
-    state: bytes = field(repr=False)
+    unsent: int = 0
+    """How many messages the step would have put in a channel's inbound queue."""
+    spawned_ids: tuple[str, ...] = ()
+    last_id: int = TEST_MESSAGE_ID
+    states: dict[str, bytes | Incoming] = field(repr=False)
+    """The messages that the run can go on with, by id. It takes the first unless told."""
+    overlay: Overlay
     step: asyncio.Task[None] | None = None
 
     @property
@@ -68,15 +81,18 @@ class Trial:
     def stop(self) -> None:
         if self.step:
             self.step.cancel()
-        self.step, self.next_nodes, self.state = None, (), b""
+        self.step, self.next_nodes, self.states = None, (), {}
         self.end_reason = self.end_reason or EndReason.STOPPED
 
 
 class Trials:
     """One run for each owner, which is a token."""
 
-    def __init__(self, runners: Runners, clock: Callable[[], float] = time.monotonic) -> None:
-        self._runners = runners
+    def __init__(
+        self, resources: Resources, workers: Workers, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._resources = resources
+        self._workers = workers
         self._clock = clock
         self._trials: dict[str, Trial] = {}
 
@@ -101,11 +117,14 @@ class Trials:
             # Even the assistant's own sample is content from here on: a lookup may add to it.
             content=Content(StepContent(), "testStep", sample.about),
             used_at=self._clock(),
-            state=sample.reveal(),
+            states={ORIGINAL: sample.reveal()},
+            overlay=Overlay(plan.channel.id, self._workers),
         )
-        return await self._begin(trial, plan, SOURCE, SOURCE)
+        return await self._begin(trial, plan, SOURCE, SOURCE, ORIGINAL)
 
-    async def advance(self, trial: Trial, plan: Plan, chosen: str | None) -> Trial:
+    async def advance(
+        self, trial: Trial, plan: Plan, chosen: str | None, message: str | None = None
+    ) -> Trial:
         if trial.is_running:
             raise RunInProgressError("a step is still running", remedy="call get_test_result")
         if trial.end_reason:
@@ -119,11 +138,17 @@ class Trials:
             raise InvalidError(
                 "this node does not come next", place="next", remedy=remedy, data=chosen
             )
+        if message is not None and message not in trial.states:
+            remedy = f"give one of spawnedIds{', or original' * (ORIGINAL in trial.states)}"
+            cause = "the run cannot go on with this message"
+            raise InvalidError(cause, place="continueWith", remedy=remedy, data=message)
         wanted = chosen or trial.next_nodes[0]
         if (node := next((each for each in plan.channel.nodes if each.id == wanted), None)) is None:
             remedy = "put it back, or call clear_test_session and start again"
             raise NotFoundError("the next node is no longer in the saved channel", remedy=remedy)
-        return await self._begin(trial, plan, node.id, node.type)
+        return await self._begin(
+            trial, plan, node.id, node.type, message or next(iter(trial.states))
+        )
 
     async def wait(self, trial: Trial) -> Trial:
         trial.used_at = self._clock()
@@ -148,44 +173,57 @@ class Trials:
             elif unused > ABANDONED_SECONDS and trial.is_running:
                 trial.stop()
 
-    async def _begin(self, trial: Trial, plan: Plan, node: str, node_type: str) -> Trial:
-        trial.node, trial.node_type, trial.next_nodes = node, node_type, ()
-        trial.condition_met, trial.destination_is_next = None, False
+    async def _begin(
+        self, trial: Trial, plan: Plan, node: str, node_type: str, message: str
+    ) -> Trial:
+        trial.node, trial.node_type, trial.next_nodes, trial.spawned_ids = node, node_type, (), ()
+        trial.condition_met, trial.destination_is_next, trial.unsent = None, False, 0
         trial.content = trial.content.map(lambda _: StepContent())
-        trial.step = asyncio.create_task(self._take_step(trial, plan))
+        trial.step = asyncio.create_task(self._take_step(trial, plan, trial.states[message]))
         return await self.wait(trial)
 
-    async def _take_step(self, trial: Trial, plan: Plan) -> None:
+    async def _take_step(self, trial: Trial, plan: Plan, state: bytes | Incoming) -> None:
         try:
-            taken: TakenStep = await self._runners.call(plan, "take_step", trial.node, trial.state)
+            with TrialHost(plan, self._resources, trial.overlay) as host:
+                taken: TakenStep = await host.run("take_step", trial.node, state, trial.last_id + 1)
         except RunnerDiedError as death:
             taken = TakenStep(failure=death.failure)
-        except QuaylineError as error:
-            taken = TakenStep(
-                failure=Failure(Facts(kind=FailureKind.CRASH, node=trial.node), str(error))
-            )
-        failure = taken.failure
-        content = StepContent(
-            message=taken.message,
-            log=taken.log,
-            error_text=failure.text if failure else None,
-            error_stack=failure.stack if failure else None,
-        )
-        trial.content = trial.content.map(lambda _: content)
-        trial.next_nodes, trial.condition_met, trial.state = (
-            taken.next,
-            taken.condition_met,
-            taken.state,
-        )
+        except UnavailableError as error:
+            taken = TakenStep(failure=Failure.of(error, trial.node))
+        _note_step(trial, taken)
         trial.destination_is_next = any(node in plan.channel.destinations for node in taken.next)
-        trial.error = failure.facts if failure else None
-        trial.end_reason = _end_reason(taken, trial.node_type)
+
+
+def _note_step(trial: Trial, taken: TakenStep) -> None:
+    failure = taken.failure
+    trial.overlay.absorb(taken.changes)
+    trial.states = {str(each.id): each for each in taken.spawned}
+    trial.spawned_ids = tuple(trial.states)
+    trial.last_id += len(taken.spawned)
+    if taken.state:
+        trial.states[ORIGINAL] = taken.state
+    content = StepContent(
+        message=taken.message,
+        spawned=dict(zip(trial.spawned_ids, taken.spawned_texts, strict=False)),
+        reply=taken.reply,
+        log=taken.log,
+        error_text=failure.text if failure else None,
+        error_stack=failure.stack if failure else None,
+    )
+    trial.content = trial.content.map(lambda _: content)
+    trial.next_nodes, trial.condition_met = taken.next, taken.condition_met
+    trial.unsent = sum(
+        isinstance(each, HandOver) or (isinstance(each, NewMessage) and not each.after)
+        for each in taken.changes
+    )
+    trial.error = failure.facts if failure else None
+    trial.end_reason = _end_reason(taken, trial.node_type)
 
 
 def _end_reason(taken: TakenStep, node_type: str) -> EndReason | None:
     if taken.failure:
         return EndReason.SCRIPT_ERROR
-    if taken.discarded:
+    if taken.discarded and not taken.spawned:
         return EndReason.DISCARDED
     if node_type == "destination":
         return EndReason.DESTINATION

@@ -9,14 +9,14 @@ from contextlib import suppress
 import uvloop
 
 from quayline import system
-from quayline.errors import QuaylineError
+from quayline.errors import QuaylineError, UnavailableError
 from quayline.pipeline.plan import Plan
+from quayline.runtime.channel_context import Parcel
 from quayline.runtime.link import Link
 from quayline.runtime.live_channel import LiveChannel
 from quayline.runtime.logs import start_logging
-from quayline.runtime.runners import Runners
+from quayline.runtime.resources import Environment, Resources
 from quayline.runtime.status import Activity
-from quayline.storage.folder import DataFolder
 from quayline.storage.objects import ChannelState
 
 _TIDY_SECONDS = 15
@@ -25,23 +25,32 @@ _TIDY_SECONDS = 15
 class Worker:
     """Its public methods are what the supervisor can call."""
 
+    _resources: Resources
+    _supervisor: Link
+
     def __init__(self) -> None:
         self._channels: dict[str, LiveChannel] = {}
-        self._runners = Runners()
 
-    async def restore(self, folder: DataFolder, plan: Plan, state: ChannelState) -> None:
-        channel = LiveChannel(plan, folder, self._runners)
+    async def use(self, environment: Environment) -> None:
+        """The first call of all."""
+        if hasattr(self, "_resources"):
+            self._resources.use(environment)
+        else:
+            self._resources = Resources(environment)
+
+    async def restore(self, plan: Plan, state: ChannelState) -> None:
+        channel = LiveChannel(plan, self._resources, self._post)
         await channel.load()
         self._channels[plan.channel.id] = channel
         await channel.restore(state)
-        await self._runners.warm_up()
+        await self._resources.runners.warm_up()
 
-    async def deploy(self, folder: DataFolder, plan: Plan) -> None:
+    async def deploy(self, plan: Plan) -> None:
         """A channel's first deploy also starts it."""
         if channel := self._channels.get(plan.channel.id):
             await channel.deploy(plan)
             return
-        channel = LiveChannel(plan, folder, self._runners)
+        channel = LiveChannel(plan, self._resources, self._post)
         try:
             await channel.load()
             await channel.set_state(ChannelState.STARTED)
@@ -49,7 +58,16 @@ class Worker:
             await channel.close()
             raise
         self._channels[plan.channel.id] = channel
-        await self._runners.warm_up()
+        await self._resources.runners.warm_up()
+
+    async def accept(self, channel_id: str, parcel: Parcel) -> None:
+        await self._channel(channel_id).inbox.accept(parcel)
+
+    async def cached(self, channel_id: str, key: str) -> str | None:
+        return await self._channel(channel_id).queues.cached(key)
+
+    async def cache_keys(self, channel_id: str) -> list[str]:
+        return await self._channel(channel_id).queues.cache_keys()
 
     async def set_state(self, channel_id: str, state: ChannelState) -> None:
         await self._channels[channel_id].set_state(state)
@@ -66,17 +84,30 @@ class Worker:
 
     async def serve(self, connection: socket.socket) -> None:
         """Until the supervisor closes the link, or dies."""
-        link = await Link.over(connection, self)
+        link = self._supervisor = await Link.over(connection, self)
         while not link.closed.is_set():
             with suppress(TimeoutError):
                 await asyncio.wait_for(link.closed.wait(), _TIDY_SECONDS)
-            self._runners.retire_idle()
             for channel in list(self._channels.values()):
                 with suppress(QuaylineError):
                     await channel.tidy()
+            if self._channels:
+                self._resources.runners.retire_idle()
         closing = (channel.close() for channel in self._channels.values())
         await asyncio.gather(*closing, return_exceptions=True)
-        await self._runners.close()
+        if hasattr(self, "_resources"):
+            await self._resources.close()
+
+    def _channel(self, channel_id: str) -> LiveChannel:
+        if channel_id not in self._channels:
+            raise UnavailableError(f"the channel {channel_id} is starting", remedy="try again")
+        return self._channels[channel_id]
+
+    async def _post(self, channel_id: str, parcel: Parcel) -> None:
+        if channel_id in self._channels:
+            await self.accept(channel_id, parcel)
+        else:
+            await self._supervisor.call("post", channel_id, parcel)
 
 
 def main() -> None:

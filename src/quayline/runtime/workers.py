@@ -8,12 +8,12 @@ from typing import Any
 
 from quayline import system
 from quayline.errors import QuaylineError, UnavailableError
-from quayline.limits import Limits
 from quayline.pipeline.plan import Plan
+from quayline.runtime.channel_context import Parcel
 from quayline.runtime.chore import Chore
 from quayline.runtime.link import Link, start_child
+from quayline.runtime.resources import Environment
 from quayline.runtime.status import Activity
-from quayline.storage.folder import DataFolder
 from quayline.storage.objects import ChannelState
 
 log = logging.getLogger(__name__)
@@ -31,12 +31,12 @@ class _Wanted:
 class _Worker:
     """One worker's channels, and the process that runs them now."""
 
-    def __init__(self, folder: DataFolder, lock: int) -> None:
+    def __init__(self, workers: "Workers", lock: int) -> None:
         self.wanted: dict[str, _Wanted] = {}
         self.faults: dict[str, str] = {}
         """The channels that the process does not run yet, and why."""
         self.keeper = Chore("a worker", self._keep_running)
-        self._folder = folder
+        self._workers = workers
         self._lock = lock
         self._process: asyncio.subprocess.Process | None = None
         self._link: Link | None = None
@@ -57,7 +57,7 @@ class _Worker:
             for channel_id in list(self.faults):
                 wanted = self.wanted[channel_id]
                 try:
-                    await self.call("restore", self._folder, wanted.plan, wanted.state)
+                    await self.call("restore", wanted.plan, wanted.state)
                     self.faults.pop(channel_id, None)
                 except QuaylineError as error:
                     self.faults[channel_id] = str(error)
@@ -75,10 +75,12 @@ class _Worker:
 
     async def _start(self) -> None:
         try:
-            self._process, self._link = await start_child("quayline.runtime.worker", [self._lock])
+            started = await start_child("quayline.runtime.worker", [self._lock], self._workers)
         except OSError as error:
             raise UnavailableError(f"cannot start a worker: {system.describe(error)}") from None
+        self._process, self._link = started
         self._watcher = asyncio.create_task(self._watch(self._process))
+        await self.call("use", self._workers.environment)
 
     async def _watch(self, process: asyncio.subprocess.Process) -> None:
         log.error("a worker ended with code %d, and is being replaced", await process.wait())
@@ -95,8 +97,8 @@ class _Worker:
 
 
 class Workers:
-    def __init__(self, folder: DataFolder, lock: int) -> None:
-        self._folder = folder
+    def __init__(self, environment: Environment, lock: int) -> None:
+        self.environment = environment
         self._lock = lock
         self._workers: list[_Worker] = []
         self._homes: dict[str, _Worker] = {}
@@ -110,7 +112,7 @@ class Workers:
         """Gives the state that the channel is then in."""
         channel_id = plan.channel.id
         worker = await self._serving(channel_id)
-        await worker.call("deploy", self._folder, plan)
+        await worker.call("deploy", plan)
         before = worker.wanted.get(channel_id)
         worker.wanted[channel_id] = _Wanted(plan, before.state if before else ChannelState.STARTED)
         return worker.wanted[channel_id].state
@@ -129,9 +131,21 @@ class Workers:
         worker = self._homes.get(channel_id)
         return worker.wanted[channel_id].plan if worker and channel_id in worker.wanted else None
 
-    async def set_limits(self, channel_id: str, limits: Limits) -> None:
-        if plan := self.plan_of(channel_id):
-            await self.deploy(plan.with_limits(limits))
+    async def use(self, environment: Environment) -> None:
+        self.environment = environment
+        for worker in self._workers:
+            with suppress(UnavailableError):  # one that is starting gets it then
+                await worker.call("use", environment)
+
+    async def ask(self, channel_id: str, method: str, *arguments: Any) -> Any:
+        """Put a question to the worker of a deployed channel."""
+        if self.plan_of(channel_id) is None:
+            raise UnavailableError(f"the channel {channel_id} is not deployed", remedy="deploy it")
+        return await self._homes[channel_id].call(method, channel_id, *arguments)
+
+    async def post(self, channel_id: str, parcel: Parcel) -> None:
+        """A worker calls this for a channel that is not its own."""
+        await self.ask(channel_id, "accept", parcel)
 
     async def activity(self, channel_ids: list[str]) -> dict[str, Activity]:
         found: dict[str, Activity] = {}
@@ -169,7 +183,7 @@ class Workers:
         if channel_id not in self._homes:
             # A busy worker keeps a runner busy too, so the pair takes two cores.
             if len(self._workers) < max(system.core_count() // 2, 1):
-                self._workers.append(_Worker(self._folder, self._lock))
+                self._workers.append(_Worker(self, self._lock))
                 self._workers[-1].keeper.start()
             homes = list(self._homes.values())
             self._homes[channel_id] = min(self._workers, key=homes.count)

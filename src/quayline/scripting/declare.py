@@ -5,29 +5,24 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar, get_args, get_origin
 
-from quayline.declarations import camel_case
+from quayline.declarations import Checked, camel_case
 from quayline.formats import Message
+from quayline.scripting.call import Call
+from quayline.scripting.types import ScriptType, script_type
 
 F = TypeVar("F", bound=Callable[..., Any])
-
-# How a Python annotation is named to script authors. The prelude converts by the same names.
-_SCRIPT_TYPES: dict[Any, str] = {
-    str: "string",
-    str | None: "string",
-    int: "number",
-    bool: "boolean",
-    list[str]: "string[]",
-    object: "any",
-    None: "void",
-}
 
 
 @dataclass(frozen=True)
 class Parameter:
     name: str
-    type: str
+    type: ScriptType
     description: str
+    nullable: bool
     optional: bool
+    default: Any
+    refers_to: str | None
+    """The check that a save makes, if a script writes the argument out, such as "table"."""
 
 
 @dataclass(frozen=True)
@@ -37,14 +32,15 @@ class ScriptFunction:
     title: str
     description: str
     parameters: tuple[Parameter, ...]
-    returns: str
+    returns: ScriptType
+    may_return_null: bool
     example: str
     """A script, run on the manual's example message."""
     result: Any
     """What the example returns."""
     changes_message: bool
-    takes_message: bool
-    """Its first argument is the message that it is called on. Otherwise that is the `Call`."""
+    takes: type | None
+    """Its first argument: the `Message` that it is called on, the `Call`, or neither."""
     run: Callable[..., Any]
 
 
@@ -58,19 +54,23 @@ def script_function(
 
     def declare(run: F) -> F:
         signature = inspect.signature(run)
-        first, *parameters = signature.parameters.values()
+        parameters = list(signature.parameters.values())
+        takes = parameters[0].annotation if parameters else None
+        takes = takes if takes is Message or takes is Call else None
+        returns, may_return_null = script_type(signature.return_annotation)
         FUNCTIONS.append(
             ScriptFunction(
                 object=owner,
                 name=name or camel_case(run.__name__),
                 title=title,
                 description=" ".join((run.__doc__ or "").split()),
-                parameters=tuple(map(_parameter, parameters)),
-                returns=_SCRIPT_TYPES[signature.return_annotation],
+                parameters=tuple(map(_parameter, parameters[bool(takes) :])),
+                returns=returns,
+                may_return_null=may_return_null,
                 example=inspect.cleandoc(example),
                 result=result,
                 changes_message=changes,
-                takes_message=first.annotation is Message,
+                takes=takes,
                 run=run,
             )
         )
@@ -82,6 +82,15 @@ def script_function(
 def _parameter(parameter: inspect.Parameter) -> Parameter:
     if get_origin(parameter.annotation) is not Annotated:
         raise TypeError(f"describe the parameter {parameter.name} with Annotated")
-    annotation, description = get_args(parameter.annotation)
+    annotation, description, *marks = get_args(parameter.annotation)
+    kind, nullable = script_type(annotation)
     optional = parameter.default is not inspect.Parameter.empty
-    return Parameter(camel_case(parameter.name), _SCRIPT_TYPES[annotation], description, optional)
+    return Parameter(
+        name=camel_case(parameter.name),
+        type=kind,
+        description=description,
+        nullable=nullable,
+        optional=optional,
+        default=parameter.default if optional else None,
+        refers_to=next((str(mark.check) for mark in marks if isinstance(mark, Checked)), None),
+    )

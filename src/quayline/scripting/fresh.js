@@ -1,10 +1,7 @@
 // A runtime that serves one run and is then thrown away, so its script may do anything.
 
-import { begin, verdict } from 'prelude';
+import { finish, start } from 'prelude';
 
 Object.defineProperty(globalThis, '__run', {
-  value: async (script) => {
-    begin();
-    return verdict(await script());
-  },
+  value: async (parts, role) => finish(await start(parts, role), role),
 });

@@ -5,49 +5,28 @@ holds a sandbox has the kernel end it instead.
 """
 
 import re
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import jsbox
 
-from quayline.errors import NodeError, QuaylineError
+from quayline.connections.base import RefusedError
+from quayline.errors import NodeError, QuaylineError, UnavailableError
 from quayline.formats import Message
-from quayline.limits import Limits
 from quayline.scripting.api import FUNCTIONS
-from quayline.scripting.bindings import module_source
-from quayline.scripting.scope import Call, Effects, Scope
-from quayline.scripting.syntax import as_function, position
+from quayline.scripting.bindings import module_source, python_side
+from quayline.scripting.call import SOURCE_HANDLE, Call, ResendError
+from quayline.scripting.effects import ChannelPlan, Effects
+from quayline.scripting.scope import Scope
+from quayline.scripting.script import Role, Script, as_globals
+from quayline.scripting.syntax import position
+from quayline.scripting.types import as_body
 
-_SOURCE, _MESSAGE = 0, 1
-_ASSIGN = -1
+_ASSIGN, _GIVEN = -1, -2
 _ERROR_CLASSES = frozenset(
     f"{kind}Error"
     for kind in ("", "Aggregate", "Eval", "Internal", "Range", "Reference", "Syntax", "Type", "URI")
 )
-
-_BUILT_IN = (
-    r"(?<![\w.$])(?:Array|BigInt|Boolean|Date|\w*Error|JSON|Map|Math|Number|Object|RegExp|Set"
-    r"|String|Symbol|atob|btoa|console|escape|isFinite|isNaN|parseFloat|parseInt|performance|qie"
-    r"|unescape)\b"
-)
-# A warm runtime is frozen and has no promises, so a script that needs either gets a fresh one.
-# This keeps such scripts working; safety does not depend on it.
-_NEEDS_FRESH = re.compile(
-    r"\b(?:async|import|eval|Function|Promise|queueMicrotask|fromAsync|FinalizationRegistry"
-    r"|AsyncDisposableStack|globalThis|__proto__|getPrototypeOf)\b"
-    rf"|{_BUILT_IN}\s*(?:\.prototype\b(?!\.\w+\.(?:call|apply)\b)|(?:\.\w+|\[[^]]*\])?\s*=[^=>])"
-    rf"|\b(?:assign|defineProperty|defineProperties)\(\s*{_BUILT_IN}\s*,"
-)
-
-
-@dataclass(frozen=True)
-class Script:
-    text: str
-
-    @cached_property
-    def needs_fresh_runtime(self) -> bool:
-        return bool(_NEEDS_FRESH.search(self.text))
+_PYTHON_SIDES = [python_side(function) for function in FUNCTIONS]
 
 
 class ScriptError(Exception):
@@ -59,15 +38,17 @@ class ScriptError(Exception):
         self.error_class: str | None = name if name in _ERROR_CLASSES else None
         self.text: str = f"{name}: {error.message}" if name else error.message
         self.position = position(stack, script.text)
-        self.stack = _in_users_lines(stack)
+        self.stack = _in_users_lines(stack, script)
         # With no memory left for an error object, QuickJS throws null.
         self.out_of_memory = self.text in ("InternalError: out of memory", "null", "[null]")
+        self.origin: QuaylineError | None = None
+        """The error of an API function, if that is what the script let through."""
 
 
-def _in_users_lines(stack: str) -> str:
+def _in_users_lines(stack: str, script: Script) -> str:
     frames = re.findall(r"at (.*?) \(eval_script:(\d{1,9}):(\d+)\)", stack[:10_000])
     return "\n".join(
-        f"at {name} (line {int(line) - 1}, column {column})"
+        f"at {name} ({script.locate(int(line))}, column {column})"
         for name, line, column in frames
         if line != "1"
     )
@@ -78,51 +59,65 @@ class Sandbox:
 
     _call: Call
 
-    def __init__(self, limits: Limits) -> None:
-        self._limits = limits
+    def __init__(self, plan: ChannelPlan) -> None:
+        self.plan = plan
+        self._globals = [*plan.published, *as_globals(plan.channel.script_variables)]
+        self._scripts: dict[tuple[str, Role], Script] = {}
         self._warm: jsbox.Runtime | None = None
-        self._calls: dict[str, str] = {}
-        self._host_error: str | None = None
+        self._calls: dict[Script, str] = {}
+        self._host_error: BaseException | None = None
+        self._untold = False
+        self._final: QuaylineError | None = None
+        """An outage or a resend. It takes effect even if the script catches it."""
 
-    def run(self, script: Script, scope: Scope, effects: Effects) -> bool | None:
-        """Whether the script returned something true, or None if it returned nothing."""
-        self._call = Call(scope, effects)
-        self._host_error = None
+    def script(self, text: str, role: Role = "node") -> Script:
+        if (text, role) not in self._scripts:
+            self._scripts[text, role] = Script(text, role, self._globals)
+        return self._scripts[text, role]
+
+    def run(self, script: Script, scope: Scope, effects: Effects, given: Any = None) -> Any:
+        """A preprocessor's or reply script's bytes, or else whether the script returned something
+        true. None if it returned nothing."""
+        call = self._call = Call(scope, effects, [scope.message], given)
+        try:
+            result = self._evaluate(script)
+        except ScriptError:
+            if self._final is None:
+                raise
+        finally:
+            final, self._final, self._host_error = self._final, None, None
+            del self._call
+        if final:
+            raise final
+        if result is None or isinstance(result, bool):
+            return result
+        return call.as_bytes(as_body(call, result))
+
+    def _evaluate(self, script: Script) -> Any:
         try:
             if script.needs_fresh_runtime:
-                return self._run_fresh(script)
-            return self._run_warm(script)
+                return self._new_runtime("fresh").eval(f"__run({script.source}, '{script.role}')")
+            runtime = self._warm = self._warm or self._new_runtime("warm")
+            if (call := self._calls.get(script)) is None:
+                index = runtime.eval(f"__add(() => {script.source})")
+                call = self._calls[script] = f"__run({index}, '{script.role}')"
+            return runtime.eval(call)
         except jsbox.JavaScriptError as thrown:
-            error = ScriptError(thrown, script)
+            error, origin = ScriptError(thrown, script), self._host_error
+            if isinstance(origin, QuaylineError) and thrown.message == _text_of(origin):
+                error.origin = origin
             if error.out_of_memory or error.error_class in ("InternalError", "RangeError"):
                 self._spoil()  # it may have had no memory or stack left to clean up with
             raise error from None
         except BaseException:
             self._spoil()
             raise
-        finally:
-            del self._call
-
-    def _run_fresh(self, script: Script) -> bool | None:
-        runtime = self._new_runtime("fresh")
-        verdict: bool | None = runtime.eval(f"__run({as_function(script.text)})")
-        return verdict
-
-    def _run_warm(self, script: Script) -> bool | None:
-        runtime = self._warm
-        if runtime is None:
-            runtime = self._warm = self._new_runtime("warm")
-        if (call := self._calls.get(script.text)) is None:
-            index = runtime.eval(f"__add(() => {as_function(script.text)})")
-            call = self._calls[script.text] = f"__run({index})"
-        verdict: bool | None = runtime.eval(call)
-        return verdict
 
     def _new_runtime(self, kind: str) -> jsbox.Runtime:
-        memory = self._limits.script_memory_bytes
+        memory = self.plan.limits.script_memory_bytes
         runtime = jsbox.Runtime(memory_limit=memory, max_value_bytes=memory)
         runtime.bind_function("__host", self._host)
-        runtime.bind_function("__hostError", self._take_host_error)
+        runtime.bind_function("__hostError", self._tell_host_error)
         if kind == "warm":
             runtime.bind_function("__spoiled", self._spoil)
         for name in ("prelude", kind):
@@ -135,29 +130,47 @@ class Sandbox:
         self._calls = {}
 
     def _host(self, index: int, handle: int | None, *arguments: Any) -> Any:
+        call = self._call
         try:
-            if index == _ASSIGN:
-                self._call.scope.message = self._message(handle).copy()
-                return None
-            function = FUNCTIONS[index]
+            if self._final:
+                raise self._final
+            if index < 0:
+                return self._given() if index == _GIVEN else self._assign(handle or 0)
             if handle is None:
-                return function.run(self._call, *arguments)
-            if handle == _MESSAGE:
-                return function.run(self._call.scope.message, *arguments)
-            if handle == _SOURCE and function.changes_message:
+                return _PYTHON_SIDES[index](call, *arguments)
+            if handle != SOURCE_HANDLE:
+                return _PYTHON_SIDES[index](call.messages[handle - 1], *arguments)
+            if FUNCTIONS[index].changes_message:
                 raise NodeError("source is read-only", remedy="change message instead")
-            return function.run(self._message(handle), *arguments)
-        except QuaylineError as error:
-            self._host_error = error.describe(with_data=True).encode(errors="replace").decode()
-            raise
-        except MemoryError:
-            self._host_error = "out of memory"
+            return _PYTHON_SIDES[index](call.scope.source, *arguments)
+        except (QuaylineError, MemoryError) as error:
+            if isinstance(error, UnavailableError | ResendError):
+                self._final = error
+            self._host_error, self._untold = error, True
             raise
 
-    def _message(self, handle: int | None) -> Message:
-        scope = self._call.scope
-        return scope.source if handle == _SOURCE else scope.message
+    def _given(self) -> Any:
+        given = self._call.given
+        return self._call.hold(given) if isinstance(given, Message) else given
 
-    def _take_host_error(self) -> str | None:
-        text, self._host_error = self._host_error, None
-        return text
+    def _assign(self, handle: int) -> int:
+        call = self._call
+        if handle == SOURCE_HANDLE:
+            handle = call.hold(call.scope.source.copy())
+        call.scope.message = call.message(handle)
+        return handle
+
+    def _tell_host_error(self) -> dict[str, Any] | None:
+        error, untold, self._untold = self._host_error, self._untold, False
+        if error is None or not untold:
+            return None
+        facts = {}
+        if isinstance(error, RefusedError):
+            facts = {"sqlState": error.sql_state, "httpStatus": error.http_status}
+        return {"text": _text_of(error), "facts": facts}
+
+
+def _text_of(error: BaseException) -> str:
+    if not isinstance(error, QuaylineError):
+        return "out of memory"
+    return error.describe(with_data=True).encode(errors="replace").decode()

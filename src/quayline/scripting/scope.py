@@ -1,21 +1,43 @@
-"""What one message's nodes and scripts work on, and their only way to the world."""
+"""What one message's nodes and scripts work on."""
 
 import copy
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol, Self
+from typing import Any, NamedTuple, Self
 
 from quayline.formats import Format, Message
 
-LogLevel = Literal["debug", "info", "warn", "error"]
+
+class Context(NamedTuple):
+    """What is stored beside a message's bytes, if they alone do not say how it goes on."""
+
+    format: str | None = None
+    after: str | None = None
+    """The mapping that spawned it."""
+    cache: Mapping[str, str] | None = None
+    """Its message cache."""
+    root: int | None = None
+    """The message whose sender may be waiting for a reply."""
+    tags: Mapping[str, str] | None = None
+    """For an output: the values that its connector's tags had when it was queued."""
+
+    @classmethod
+    def of(cls, stored: str | None) -> "Context":
+        return cls(**json.loads(stored)) if stored else NO_CONTEXT
+
+    def to_json(self) -> str:
+        if not any(self):
+            return ""
+        return json.dumps({key: value for key, value in self._asdict().items() if value})
 
 
-class Effects(Protocol):
-    """All that a node does besides changing its message. Live channels and tests differ here."""
+NO_CONTEXT = Context()
 
-    def entering(self, node: str, function: int | None = None) -> None:
-        """Work starts on a node or one of its functions, with a fresh allowance of time."""
 
-    def log(self, level: LogLevel, text: str) -> None: ...
+def as_text(cached: str | None) -> str:
+    """A cache's value as a tag gives it: text as it is, and anything else as JSON."""
+    return json.loads(cached) if cached and cached[0] == '"' else cached or ""
 
 
 @dataclass(repr=False, slots=True)
@@ -26,10 +48,22 @@ class Scope:
     format: Format[Any]
     received: bytes
     message: Message
+    metadata: str = "{}"
+    """JSON, which few channels read."""
+    cache: dict[str, str] = field(default_factory=dict)
+    """The message cache. Its values are JSON."""
+    root: int | None = None
+    can_spawn: bool = False
     discarded: bool = False
     error: str | None = None
     """The text of a script's `message.error`."""
     _source: Message | None = field(default=None, init=False)
+
+    @classmethod
+    def without_message(cls, message_format: Format[Any], metadata: str = "{}") -> Self:
+        scope = cls(0, message_format, b"", message_format.create(), metadata)
+        scope._source = scope.message.copy()
+        return scope
 
     @property
     def source(self) -> Message:
@@ -40,13 +74,5 @@ class Scope:
 
     def branch(self) -> Self:
         other = copy.copy(self)
-        other.message = self.message.copy()
+        other.message, other.cache = self.message.copy(), self.cache.copy()
         return other
-
-
-@dataclass(repr=False, slots=True)
-class Call:
-    """The script that is running, as the functions that it calls see it."""
-
-    scope: Scope
-    effects: Effects

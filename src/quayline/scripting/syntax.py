@@ -6,6 +6,7 @@ from functools import cache
 import jsbox
 
 from quayline.errors import InvalidError
+from quayline.scripting.api import FUNCTIONS
 
 # The script's first line is the wrapper's second, so that columns need no correction.
 _FRAME = re.compile(r"(?:eval_script|check):(\d+):(\d+)\)?$", re.MULTILINE)
@@ -45,6 +46,19 @@ def check_syntax(script: str) -> None:
             ) from None
         except ValueError:
             raise InvalidError("the script holds a character that is not text") from None
+
+
+def check_global_name(name: str) -> None:
+    """For a script variable or a published function."""
+    is_name = re.fullmatch(r"(?!\d)[\w$]{1,200}", name)
+    try:
+        check_syntax(f"const {name if is_name else ''} = 1")
+    except InvalidError:
+        remedy = "use letters, digits and _, and no reserved word"
+        raise InvalidError("this is no JavaScript name", remedy=remedy, data=name) from None
+    given = {"source", "response", "bytesIn", "bytesOut", *(each.object for each in FUNCTIONS)}
+    if name in given or name.startswith("__") or _parser().eval(f"'{name}' in globalThis"):
+        raise InvalidError("scripts already have this name", remedy="choose another", data=name)
 
 
 @cache

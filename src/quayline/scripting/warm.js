@@ -1,6 +1,6 @@
 // A runtime that serves message after message, so nothing in it may carry state between them.
 
-import { begin, roots, verdict } from 'prelude';
+import { finish, roots, start } from 'prelude';
 
 const { defineProperty, freeze, getOwnPropertyDescriptor, getPrototypeOf, isExtensible } = Object;
 const { deleteProperty, ownKeys } = Reflect;
@@ -45,7 +45,7 @@ const errors = Object.getOwnPropertyNames(globalThis)
   .filter((name) => name.endsWith('Error'))
   .map((name) => globalThis[name]);
 const overridable = [Object, Array, Date, Map, Set, ...errors, ...roots].map((type) => type.prototype);
-overridable.push(getPrototypeOf(begin));
+overridable.push(getPrototypeOf(start));
 
 const scripts = [];
 let baseline;
@@ -66,13 +66,12 @@ function add(makeScript) {
   if (!running) return scripts.push(makeScript) - 1;
 }
 
-function run(index) {
+function run(index, role) {
   if (running) return;
   running = true;
-  begin();
   try {
     // A new function for each run, since a script can hang state on its own function.
-    return verdict(scripts[index]()());
+    return finish(start((0, scripts[index])(), role), role);
   } finally {
     running = false;
     if (!cleaned()) spoiled();

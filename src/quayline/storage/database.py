@@ -56,8 +56,9 @@ class Database:
             raise UnavailableError(cause, place=path.name, remedy="upgrade Quayline")
         for number, migration in enumerate(migrations[version:], version + 1):
             with self:
-                self.run(migration.read_text())
-                self.connection.pragma("user_version", number)
+                if self.connection.pragma("user_version") < number:  # another process may be first
+                    self.run(migration.read_text())
+                    self.connection.pragma("user_version", number)
 
     def __enter__(self) -> None:
         if not self._depth:

@@ -36,6 +36,10 @@ class DataFolder:
         return self.path / "audit.head"
 
     @property
+    def shared_cache(self) -> Path:
+        return self.path / "shared-cache.db"
+
+    @property
     def key(self) -> Path:
         return self.path / "secret.key"
 

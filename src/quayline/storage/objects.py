@@ -5,13 +5,24 @@ import os
 import time
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 from quayline.documents.base import Json
 from quayline.storage.database import Database, Row
 
 _SELECT = """
-    SELECT objects.kind, objects.id, zone, token, number, document
+    SELECT objects.kind, objects.id, zone, token, number, from_assistant, stamp, document
     FROM objects JOIN revisions ON token = revision"""
+_FORGET_OLD_SECRETS = """
+    DELETE FROM secrets
+    WHERE revision NOT IN (SELECT revision FROM objects UNION SELECT revision FROM deployments)"""
+
+
+class NewRevision(NamedTuple):
+    document: Json
+    sealed: bytes | None
+    from_assistant: bool
+    stamp: str
 
 
 @dataclass(frozen=True)
@@ -21,6 +32,10 @@ class Saved:
     zone: str
     revision: str
     number: int
+    from_assistant: bool
+    """All of a variable's values came through MCP."""
+    stamp: str
+    """Changes whenever a withheld value or a secret may have, and tells nothing else of them."""
     text: str = field(repr=False)
 
     @property
@@ -40,7 +55,17 @@ class Deployment:
     channel_id: str
     revision: str
     state: ChannelState
+    stamp: str
     text: str = field(repr=False)
+    kind = "channel"
+
+    @property
+    def id(self) -> str:
+        return self.channel_id
+
+    @property
+    def zone(self) -> str:
+        return str(self.document["zone"])
 
     @property
     def document(self) -> Json:
@@ -60,27 +85,36 @@ class Objects:
         statement = f"{_SELECT} WHERE objects.kind = coalesce(?, objects.kind) ORDER BY 1, 2"
         return [Saved(*row) for row in self._database.run(statement, (kind,))]
 
-    def save(self, document: Json, user: str, via: str) -> Saved:
-        kind, object_id, zone = document["kind"], document["id"], document["zone"]
+    def save(self, new: NewRevision, user: str, via: str) -> Saved:
+        kind, object_id, zone = (new.document[key] for key in ("kind", "id", "zone"))
         with self._database:
             statement = "SELECT max(number) FROM revisions WHERE kind = ? AND id = ?"
             number = (self._database.one(statement, (kind, object_id)) or 0) + 1
             # Random, so that a token tells nothing of the document and is never issued twice.
-            token, text = f"{number}-{os.urandom(5).hex()}", json.dumps(document)
+            token = f"{number}-{os.urandom(5).hex()}"
+            facts = (new.from_assistant, new.stamp, json.dumps(new.document))
             self._database.run(
-                "INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                (token, kind, object_id, number, time.time(), user, via, text),
+                "INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (token, kind, object_id, number, time.time(), user, via, *facts),
             )
             self._database.run(
                 """INSERT INTO objects VALUES (?, ?, ?, ?) ON CONFLICT (kind, id)
                 DO UPDATE SET zone = excluded.zone, revision = excluded.revision""",
                 (kind, object_id, zone, token),
             )
-        return Saved(kind, object_id, zone, token, number, text)
+            if new.sealed:
+                self._database.run("INSERT INTO secrets VALUES (?, ?)", (token, new.sealed))
+            self._database.run(_FORGET_OLD_SECRETS)
+        return Saved(kind, object_id, zone, token, number, *facts)
+
+    def sealed(self, revision: str) -> bytes | None:
+        statement = "SELECT sealed FROM secrets WHERE revision = ?"
+        sealed: bytes | None = self._database.one(statement, (revision,))
+        return sealed
 
     def deployments(self, channel_id: str | None = None) -> dict[str, Deployment]:
         rows = self._database.run(
-            """SELECT channel_id, revision, state, document
+            """SELECT channel_id, revision, state, stamp, document
             FROM deployments JOIN revisions ON token = revision
             WHERE channel_id = coalesce(?, channel_id)""",
             (channel_id,),
@@ -96,8 +130,9 @@ class Objects:
             DO UPDATE SET revision = excluded.revision, state = excluded.state""",
             (channel_id, revision, state.value),
         )
+        self._database.run(_FORGET_OLD_SECRETS)
 
 
 def _deployment(row: Row) -> Deployment:
-    channel_id, revision, state, text = row
-    return Deployment(channel_id, revision, ChannelState(state), text)
+    channel_id, revision, state, *rest = row
+    return Deployment(channel_id, revision, ChannelState(state), *rest)

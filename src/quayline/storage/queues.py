@@ -1,56 +1,55 @@
-"""One channel's messages and queues. One process at a time writes them."""
+"""One channel's messages, queues and cache. One process at a time writes them."""
 
 import json
-import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from quayline.documents.nodes import SOURCE
 from quayline.pipeline.failures import Failure
-from quayline.pipeline.outcomes import Incoming, Outcome
-from quayline.storage.database import Database, Row
+from quayline.pipeline.intake import Member
+from quayline.pipeline.outcomes import Incoming, Outcome, Output
 from quayline.storage.message_file import MessageFile
+from quayline.storage.writes import Counts, Writes
 
-_BATCH_COUNT = 64
+BATCH_COUNT = 64
 _BATCH_BYTES = 512 * 1024
+_INCOMING = "SELECT id, metadata, context, body FROM"
+
+NodeStates = Mapping[str, Mapping[str, Any]]
 
 
 class Arrival(NamedTuple):
-    body: bytes
+    """Unless it is its one member, a frame is kept only as its members' parent."""
+
+    frame: bytes
     metadata: str
-    """JSON."""
-    failure: Failure | None = None
-    is_batch: bool = False
-    """A batch is kept only as the parent of its members."""
-    members: Sequence["Arrival"] = ()
+    members: Sequence[Member]
+    outcome: Outcome | None = None
 
 
 class Queued(NamedTuple):
     id: int
     message_id: int
+    queued_at: float
+    node: str
     format: str
+    context: str
     body: bytes
 
+    @property
+    def output(self) -> Output:
+        return Output(self.node, self.format, self.context, self.body)
 
-@dataclass
-class Counts:
-    """Counted once when the file is opened and then kept in step, so that status scans nothing."""
 
-    received: int = 0
-    inbound: int = 0
-    discarded: int = 0
-    queued: Counter[str] = field(default_factory=Counter)
-    """By destination: all that are waiting or delivered."""
-    waiting: Counter[str] = field(default_factory=Counter)
-    errors: Counter[tuple[str, str]] = field(default_factory=Counter)
-    """By kind and node."""
+class Delivery(NamedTuple):
+    """What came of sending one output."""
 
-    def add_errors(self, failures: Sequence[Failure]) -> None:
-        for failure in failures:
-            self.errors[failure.facts.kind, failure.facts.node] += 1
+    response: bytes = b""
+    failure: Failure | None = None
+    outcome: Outcome | None = None
+    """Of the response script."""
 
 
 class Queues:
@@ -59,207 +58,162 @@ class Queues:
     def __init__(self, path: Path) -> None:
         self.file = MessageFile(path)
         self.counts = Counts()
-        self._last_output = 0
 
     async def load(self) -> None:
         database = await self.file.database()
         totals = database.run("SELECT name, node, count FROM totals")
         waiting = database.run("SELECT node, count(*) FROM outbound GROUP BY node")
         errors = database.run("SELECT kind, node, count(*) FROM errors GROUP BY kind, node")
-        self._last_output = database.one("SELECT max(id) FROM outputs") or 0
         self.counts = Counts(
             received=database.one("SELECT max(id) FROM messages") or 0,
+            last_output=database.one("SELECT max(id) FROM outputs") or 0,
+            first_spawned=database.one("SELECT min(position) FROM spawned") or 0,
             inbound=database.one("SELECT count(*) FROM inbound"),
+            spawned=database.one("SELECT count(*) FROM spawned"),
             discarded=sum(count for name, _, count in totals if name == "discarded"),
             queued=Counter({node: count for name, node, count in totals if name == "queued"}),
             waiting=Counter(dict(waiting)),
             errors=Counter({(kind, node): count for kind, node, count in errors}),
         )
 
-    async def append(self, arrivals: Sequence[Arrival], bookmarks: Mapping[str, Any]) -> None:
-        """Commit new messages. They are safe from a power loss only after `file.sync`."""
-        database = await self.file.database()
-        now, number = time.time(), self.counts.received
-        messages: list[Row] = []
-        inbound: list[Row] = []
-        failed: list[tuple[int, Failure]] = []
-        for arrival in arrivals:
-            parent = None
-            if arrival.is_batch:
-                parent = number = number + 1
-                messages.append((parent, now, None, arrival.metadata, arrival.body))
-            for member in arrival.members if arrival.is_batch else [arrival]:
-                number += 1
-                messages.append((number, now, parent, member.metadata, member.body))
-                if member.failure:
-                    failed.append((number, member.failure))
-                else:
-                    inbound.append((number,))
-        with database:
-            database.run_many("INSERT INTO messages VALUES (?, ?, ?, ?, ?)", messages)
-            database.run_many("INSERT INTO inbound VALUES (?)", inbound)
-            for message_id, failure in failed:
-                _insert_error(database, message_id, None, failure)
-            _set_state(database, SOURCE, bookmarks)
-        self.counts.received = number
-        self.counts.inbound += len(inbound)
-        self.counts.add_errors([failure for _, failure in failed])
+    async def append(self, arrivals: Sequence[Arrival], states: NodeStates) -> list[list[int]]:
+        """Commit new messages, which are safe from a power loss only after `file.sync`.
 
-    async def next_inbound(self) -> list[Incoming]:
-        statement = """
-            SELECT id, body FROM inbound JOIN messages ON id = message_id
-            ORDER BY message_id LIMIT ?"""
-        rows = (await self.file.database()).up_to(_BATCH_BYTES, statement, (_BATCH_COUNT,))
+        Gives the ids of each arrival's members.
+        """
+        database = await self.file.database()
+        writes, numbers = Writes(self.counts), []
+        for frame, metadata, members, outcome in arrivals:
+            is_own_member = len(members) == 1 and members[0].body == frame
+            parent = None if is_own_member else writes.add_message(None, metadata, "", frame)
+            ids = [
+                writes.add_message(parent, metadata, each.context, each.body) for each in members
+            ]
+            for number, member in zip(ids, members, strict=True):
+                if member.failure:
+                    writes.add_error(number, None, member.failure)
+                else:
+                    writes.enqueue(number)
+            if outcome:
+                writes.add_effects(parent or ids[0], outcome)
+            for number, member in zip(ids, members, strict=True):
+                if member.outcome:
+                    writes.add_effects(number, member.outcome)
+            numbers.append(ids)
+        for node, values in states.items():
+            writes.set_state(node, values)
+        writes.commit(database)
+        return numbers
+
+    async def next_inbound(self, most: int) -> list[Incoming]:
+        """Spawned messages, while there are any."""
+        if self.counts.spawned:
+            statement = f"{_INCOMING} spawned JOIN messages ON id = message_id ORDER BY position"
+        else:
+            statement = f"{_INCOMING} inbound JOIN messages ON id = message_id ORDER BY message_id"
+        rows = (await self.file.database()).up_to(_BATCH_BYTES, f"{statement} LIMIT ?", (most,))
         return list(map(Incoming._make, rows))
 
     async def record(self, outcomes: Sequence[Outcome], revision: str) -> None:
-        """Take messages off the inbound queue, and store all that came of them."""
+        """Take what `next_inbound` gave off its queue, and store all that came of it."""
         database = await self.file.database()
-        now = time.time()
-        sent = [(each.message_id, output) for each in outcomes for output in each.outputs]
-        outputs = [
-            (number, message_id, output.node, now, output.format, output.body)
-            for number, (message_id, output) in enumerate(sent, self._last_output + 1)
-        ]
-        queued = Counter([output.node for _, output in sent])
-        discarded = Counter([each.discarded_by for each in outcomes if each.discarded_by])
-        with database:
-            database.run_many(
-                "DELETE FROM inbound WHERE message_id = ?",
-                [(each.message_id,) for each in outcomes],
-            )
-            database.run_many(
-                "INSERT INTO routes VALUES (?, ?, ?, ?)",
-                [
-                    (each.message_id, revision, " ".join(each.path), each.discarded_by)
-                    for each in outcomes
-                ],
-            )
-            database.run_many("INSERT INTO outputs VALUES (?, ?, ?, ?, ?, ?)", outputs)
-            database.run_many(
-                "INSERT INTO outbound VALUES (?, ?)", [(row[2], row[0]) for row in outputs]
-            )
-            _add_totals(database, "queued", queued)
-            _add_totals(database, "discarded", discarded)
-            for outcome in outcomes:
-                if outcome.failures or outcome.log:
-                    _insert_notes(database, outcome)
-        self._last_output += len(outputs)
-        self.counts.inbound -= len(outcomes)
-        self.counts.discarded += discarded.total()
-        self.counts.queued.update(queued)
-        self.counts.waiting.update(queued)
-        self.counts.add_errors([failure for each in outcomes for failure in each.failures])
+        writes = Writes(self.counts)
+        queue = "spawned" if self.counts.spawned else "inbound"
+        setattr(writes, queue, -len(outcomes))
+        taken = writes.rows[f"DELETE FROM {queue} WHERE message_id = ?"]
+        routes = writes.rows["INSERT OR REPLACE INTO routes VALUES (?, ?, ?, ?)"]
+        for outcome in outcomes:
+            message_id = outcome.message_id
+            taken.append((message_id,))
+            routes.append((message_id, revision, " ".join(outcome.path), outcome.discarded_by))
+            for output in outcome.outputs:
+                writes.add_output(message_id, output)
+            for failure in outcome.failures:
+                writes.add_error(message_id, None, failure)
+            if outcome.discarded_by:
+                writes.discarded[outcome.discarded_by] += 1
+            if outcome.log or outcome.changes:
+                writes.add_effects(message_id, outcome)
+        writes.commit(database)
+
+    async def record_aside(self, outcome: Outcome) -> None:
+        """The log and changes of a script outside the graph."""
+        database = await self.file.database()
+        writes = Writes(self.counts)
+        writes.add_effects(outcome.message_id, outcome)
+        writes.commit(database)
 
     async def next_outbound(self, node: str) -> list[Queued]:
         statement = """
-            SELECT id, message_id, format, body FROM outbound JOIN outputs ON id = output_id
+            SELECT id, message_id, queued_at, outputs.node, format, context, body
+            FROM outbound JOIN outputs ON id = output_id
             WHERE outbound.node = ? ORDER BY output_id LIMIT ?"""
-        rows = (await self.file.database()).up_to(_BATCH_BYTES, statement, (node, _BATCH_COUNT))
+        rows = (await self.file.database()).up_to(_BATCH_BYTES, statement, (node, BATCH_COUNT))
         return list(map(Queued._make, rows))
 
     async def settle(
-        self,
-        node: str,
-        queued: Queued,
-        attempts: int,
-        response: bytes,
-        failure: Failure | None,
-        state: Mapping[str, Any],
+        self, queued: Queued, delivery: Delivery, attempts: int, state: Mapping[str, Any]
     ) -> None:
         """Take an output off its queue: delivered or, with a failure, into the error queue."""
         database = await self.file.database()
-        with database:
-            database.run(
-                """DELETE FROM outbound WHERE node = ? AND output_id = ?;
-                INSERT INTO responses VALUES (?, ?, ?, ?, ?)""",
-                (node, queued.id, queued.id, time.time(), failure is None, attempts, response),
-            )
-            if failure:
-                _insert_error(database, queued.message_id, queued.id, failure)
-                _add_totals(database, "queued", {node: -1})
-            if state:
-                _set_state(database, node, state)
-        self.counts.waiting[node] -= 1
+        writes, (response, failure, outcome) = Writes(self.counts), delivery
+        statement = """DELETE FROM outbound WHERE node = ? AND output_id = ?;
+            INSERT INTO responses VALUES (?, ?, ?, ?, ?)"""
+        answer = (queued.id, writes.now, failure is None, attempts, response)
+        writes.rows[statement].append((queued.node, queued.id, *answer))
+        writes.waiting[queued.node] -= 1
         if failure:
-            self.counts.queued[node] -= 1
-            self.counts.add_errors([failure])
+            writes.add_error(queued.message_id, queued.id, failure)
+            writes.queued[queued.node] -= 1
+        if outcome:
+            writes.add_effects(queued.message_id, outcome)
+        writes.set_state(queued.node, state)
+        writes.commit(database)
 
     async def requeue(self, node: str, outputs: Sequence[int], state: Mapping[str, Any]) -> None:
         """Move outputs from the error queue back to their old places, ahead of later ones."""
         database = await self.file.database()
-        kinds: list[str] = []
-        with database:
-            for output in outputs:
-                statement = "DELETE FROM errors WHERE output_id = ? RETURNING kind"
-                if kind := database.one(statement, (output,)):
-                    database.run("INSERT INTO outbound VALUES (?, ?)", (node, output))
-                    kinds.append(kind)
-            _add_totals(database, "queued", {node: len(kinds)})
-            _set_state(database, node, state)
-        self.counts.queued[node] += len(kinds)
-        self.counts.waiting[node] += len(kinds)
-        self.counts.errors -= Counter((kind, node) for kind in kinds)
+        writes = Writes(self.counts)
+        for output in outputs:
+            if kind := database.one("SELECT kind FROM errors WHERE output_id = ?", (output,)):
+                writes.rows["DELETE FROM errors WHERE output_id = ?"].append((output,))
+                writes.errors[kind, node] -= 1
+                writes.queue_output(node, output)
+        writes.set_state(node, state)
+        writes.commit(database)
 
     async def state(self, node: str) -> dict[str, Any]:
         statement = "SELECT key, value FROM node_state WHERE node = ?"
         rows = (await self.file.database()).run(statement, (node,))
         return {key: json.loads(value) for key, value in rows}
 
-    async def received(self, message_id: int) -> tuple[bytes, dict[str, str]]:
-        statement = "SELECT body, metadata FROM messages WHERE id = ?"
-        [(body, metadata)] = (await self.file.database()).run(statement, (message_id,))
-        return body, json.loads(metadata)
+    async def incoming(self, message_id: int) -> Incoming:
+        statement = f"{_INCOMING} messages WHERE id = ?"
+        [row] = (await self.file.database()).run(statement, (message_id,))
+        return Incoming._make(row)
+
+    async def cached(self, key: str) -> str | None:
+        statement = "SELECT value FROM cache WHERE key = ?"
+        value: str | None = (await self.file.database()).one(statement, (key,))
+        return value
+
+    async def cache_keys(self) -> list[str]:
+        return [key for (key,) in (await self.file.database()).run("SELECT key FROM cache")]
+
+    async def spawners(self) -> Counter[str]:
+        """How many messages of each mapping have yet to go on from it."""
+        statement = "SELECT node, count(*) FROM spawned GROUP BY node"
+        return Counter(dict((await self.file.database()).run(statement)))
 
     async def oldest(self, node: str) -> float | None:
         """When the message at the head of a queue joined it. The source's queue is the inbound."""
         database = await self.file.database()
         if node == SOURCE:
-            statement = (
-                "SELECT received_at FROM messages WHERE id = (SELECT min(message_id) FROM inbound)"
+            head = f"SELECT min(message_id) FROM {'spawned' if self.counts.spawned else 'inbound'}"
+            since: float | None = database.one(
+                f"SELECT received_at FROM messages WHERE id = ({head})"
             )
-            since: float | None = database.one(statement)
         else:
             head = "SELECT min(output_id) FROM outbound WHERE node = ?"
             since = database.one(f"SELECT queued_at FROM outputs WHERE id = ({head})", (node,))
         return since
-
-
-def _insert_notes(database: Database, outcome: Outcome) -> None:
-    for failure in outcome.failures:
-        _insert_error(database, outcome.message_id, None, failure)
-    database.run_many(
-        "INSERT INTO log (time, level, node, text, message_id) VALUES (?, ?, ?, ?, ?)",
-        [(*line, outcome.message_id) for line in outcome.log],
-    )
-
-
-def _insert_error(
-    database: Database, message_id: int, output: int | None, failure: Failure
-) -> None:
-    facts = failure.facts
-    known = {name: value for name, value in asdict(facts).items() if value is not None}
-    database.run(
-        """INSERT INTO errors (message_id, output_id, time, kind, node, facts, text, stack)
-        VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
-        (
-            *(message_id, output, time.time(), facts.kind.value, facts.node),
-            *(json.dumps(known), failure.text, failure.stack),
-        ),
-    )
-
-
-def _add_totals(database: Database, name: str, counts: Mapping[str, int]) -> None:
-    for node, count in counts.items():
-        database.run(
-            """INSERT INTO totals VALUES (?, ?, ?)
-            ON CONFLICT (name, node) DO UPDATE SET count = totals.count + excluded.count""",
-            (name, node, count),
-        )
-
-
-def _set_state(database: Database, node: str, values: Mapping[str, Any]) -> None:
-    for key, value in values.items():
-        database.run("DELETE FROM node_state WHERE node = ? AND key = ?", (node, key))
-        if value is not None:
-            database.run("INSERT INTO node_state VALUES (?, ?, ?)", (node, key, json.dumps(value)))

@@ -34,6 +34,22 @@ def sync(file: IO[bytes]) -> None:
     system.sync_file(file.fileno())
 
 
+def write_whole(target: Path, data: bytes, names: Iterable[Path] | None) -> None:
+    """Under the first of `names` that is free or, with none, in place of the target."""
+    partial = target.parent / f".quayline-{os.urandom(8).hex()}.part"
+    try:
+        with partial.open("xb") as file:
+            file.write(data)
+            sync(file)
+        if names is None:
+            partial.replace(target)
+            system.sync_folder(target.parent)
+        else:
+            rename_to_free_name(partial, names)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
 def other_names(wanted: Path, mark: object) -> Iterator[Path]:
     """The wanted name, then the same with a mark before its extension."""
     yield wanted

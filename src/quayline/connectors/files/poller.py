@@ -159,7 +159,7 @@ class FilePoller:
         return fault
 
     def _look(self, claims: Path) -> tuple[list[Path], dict[str, _Version]]:
-        outside(self._inbox.data_folder, self._folder)
+        outside(self._inbox.services.data_folder, self._folder)
         present = {}
         with os.scandir(self._folder) as entries:
             for entry in entries:
@@ -211,7 +211,7 @@ class FilePoller:
             elif stored is None:
                 return True
             chunks = iter(partial(stream.read, MIB), b"")
-            members = islice(self._inbox.format.split(chunks), stored, None)
+            members = islice(self._inbox.split(chunks), stored, None)
             while not self._stopping.is_set():
                 some, more, error = await asyncio.to_thread(_next_members, members)
                 stored += len(some)
@@ -235,7 +235,7 @@ class FilePoller:
         else:
             archive = settings.archive.path if settings.archive else self._folder / "archive"
             folder = archive if readable else self._folder / "unreadable"
-            folder = outside(self._inbox.data_folder, folder)
+            folder = outside(self._inbox.services.data_folder, folder)
             local.move_to_free_name(file, folder, time.strftime("%Y%m%d%H%M%S"))
         system.sync_folder(file.parent)
 

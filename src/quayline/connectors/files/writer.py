@@ -10,7 +10,14 @@ from typing import Annotated, ClassVar, Literal
 from annotated_types import MinLen
 
 from quayline import system
-from quayline.connectors.base import Delivered, DestinationSettings, Outgoing, Result, Transient
+from quayline.connectors.base import (
+    Delivered,
+    DestinationSettings,
+    Outgoing,
+    Result,
+    Services,
+    Transient,
+)
 from quayline.connectors.files import local
 from quayline.declarations import Checked
 from quayline.errors import InvalidError
@@ -30,7 +37,7 @@ class FileDestinationSettings(DestinationSettings):
     EXAMPLE: ClassVar = {"type": "file", "path": "/srv/feeds/out/{MESSAGE_ID}.hl7"}
 
     type: Literal["file"]
-    path: Annotated[str, MinLen(1), Checked("template"), Checked("folder")]
+    path: Annotated[str, MinLen(1), Checked("outgoing"), Checked("folder")]
     """A folder, or a file name with node tags such as /out/{PID-3.1}-{MESSAGE_ID}.hl7."""
     overwrite: bool = False
     """Replace a file of the same name. Otherwise the new file's name gets a number."""
@@ -41,8 +48,8 @@ class FileDestinationSettings(DestinationSettings):
     def prepare(self, data_folder: Path) -> None:
         local.prepare_folder(outside(data_folder, _divide(self.path)[0]))
 
-    def open(self, data_folder: Path) -> "FileWriter":
-        return FileWriter(self, data_folder)
+    def open(self, services: Services) -> "FileWriter":
+        return FileWriter(self, services.data_folder)
 
 
 def _divide(path: str) -> tuple[str, Template | None]:
@@ -64,7 +71,7 @@ class FileWriter:
 
     async def send(self, outgoing: Outgoing) -> Result:
         try:
-            await asyncio.to_thread(self._write, await self._name(outgoing), outgoing)
+            await asyncio.to_thread(self._write, self._name(outgoing), outgoing)
         except OSError as error:
             if error.errno in _NAME_FAULTS:
                 cause = f"the file cannot have this name: {system.describe(error)}"
@@ -75,10 +82,10 @@ class FileWriter:
     async def close(self) -> None:
         """No file stays open between messages."""
 
-    async def _name(self, outgoing: Outgoing) -> str:
-        name = await outgoing.fill(self._template, for_file_name) if self._template else ""
+    def _name(self, outgoing: Outgoing) -> str:
+        name = self._template.fill(outgoing.resolve, for_file_name) if self._template else ""
         if not name or name.endswith("/"):
-            name += await outgoing.fill(compile_template(_DEFAULT_NAME), for_file_name)
+            name += compile_template(_DEFAULT_NAME).fill(outgoing.resolve, for_file_name)
             name += f".{outgoing.format.extension}"
         if ".." in name.split("/"):  # a [raw] value may add folders, but never climbs out
             raise InvalidError("the file name leads out of its folder", data=name)
@@ -92,15 +99,5 @@ class FileWriter:
         folder.stat()
         target = outside(self._data_folder, folder / name)
         local.make_folder(target.parent)
-        partial = target.parent / f".quayline-{os.urandom(8).hex()}.part"
-        try:
-            with partial.open("xb") as file:
-                file.write(outgoing.body)
-                local.sync(file)
-            if self._overwrite:
-                partial.replace(target)
-                system.sync_folder(target.parent)
-            else:
-                local.rename_to_free_name(partial, local.other_names(target, outgoing.number))
-        finally:
-            partial.unlink(missing_ok=True)
+        names = None if self._overwrite else local.other_names(target, outgoing.number)
+        local.write_whole(target, outgoing.body, names)

@@ -2,7 +2,6 @@
 
 import asyncio
 from dataclasses import dataclass
-from pathlib import Path
 from typing import ClassVar, Literal, cast
 
 from quayline import system
@@ -15,6 +14,7 @@ from quayline.connectors.base import (
     Rejected,
     Result,
     Seconds,
+    Services,
     Transient,
 )
 from quayline.connectors.mllp.framing import COMMIT_ACK, COMMIT_NAK, END, Framer, framed
@@ -42,7 +42,7 @@ class MllpDestinationSettings(DestinationSettings):
     def addresses(self) -> list[str]:
         return [f"sends by MLLP to {self.host}:{self.port}"]
 
-    def open(self, data_folder: Path) -> "MllpSender":
+    def open(self, services: Services) -> "MllpSender":
         return MllpSender(self)
 
 

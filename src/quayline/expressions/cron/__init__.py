@@ -1,5 +1,7 @@
 """Cron strings that mean what they mean to Quartz or, with five fields, to Unix cron."""
 
+import math
+import time
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -7,6 +9,7 @@ from functools import lru_cache
 from quayline.errors import ExpressionError, LimitError
 from quayline.expressions.cron.reading import read_schedule
 from quayline.expressions.cron.schedule import Schedule
+from quayline.expressions.zones import local_zone
 
 LONGEST_EXPRESSION = 2000
 
@@ -37,3 +40,10 @@ def compile_cron(expression: str) -> Cron:
         except ExpressionError as error:
             raise error.within(f"part {number}" if len(parts) > 1 else "") from None
     return Cron(expression, tuple(schedules))
+
+
+def next_run(expression: str, after: float = 0) -> float:
+    """The first run after now, and after `after`, by the server's clocks. Infinity if none."""
+    moment = datetime.fromtimestamp(max(time.time(), after), local_zone())
+    following = compile_cron(expression).next_after(moment)
+    return following.timestamp() if following else math.inf

@@ -18,6 +18,9 @@ class DelimitedMessage(DivisibleReader):
         duplicate.__dict__.update(self.__dict__, segments=self.segments.copy())
         return duplicate
 
+    def escape(self, value: str, before: str) -> str:
+        return self.syntax.escape(value)
+
     def set_value(self, path: str, value: str) -> None:
         compiled = self._compile(path)
         if not compiled.field:

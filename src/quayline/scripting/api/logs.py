@@ -2,8 +2,9 @@
 
 from typing import Annotated, get_args
 
+from quayline.scripting.call import Call
 from quayline.scripting.declare import script_function
-from quayline.scripting.scope import Call, LogLevel
+from quayline.scripting.effects import LogLevel
 
 
 def _declare(level: LogLevel) -> None:

@@ -3,8 +3,8 @@
 from typing import Annotated
 
 from quayline.formats import Message
+from quayline.scripting.call import Call
 from quayline.scripting.declare import script_function
-from quayline.scripting.scope import Call
 
 Path = Annotated[str, "A node path"]
 Node = Annotated[str, "Text as the format encodes it"]
@@ -210,7 +210,8 @@ def to_string(message: Message) -> str:
 
 @script_function("message", "Discard the message", example="message.discard();", result=None)
 def discard(call: Call) -> None:
-    """Ends this branch once the script has finished. That is no error."""
+    """Ends this branch once the script has finished. That is no error. In a response script it
+    accepts a rejection, and in a preprocessor or reply script it does nothing."""
     call.scope.discarded = True
 
 

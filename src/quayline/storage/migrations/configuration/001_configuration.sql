@@ -30,6 +30,8 @@ CREATE TABLE revisions (
     saved_at REAL NOT NULL,
     saved_by TEXT NOT NULL,
     via TEXT NOT NULL,
+    from_assistant INTEGER NOT NULL, -- all of a variable's values came through MCP
+    stamp TEXT NOT NULL, -- changes when withheld values or secrets may have
     document TEXT NOT NULL,
     UNIQUE (kind, id, number)
 );
@@ -62,3 +64,6 @@ CREATE TABLE samples (
     body BLOB NOT NULL,
     PRIMARY KEY (channel_id, id)
 );
+
+-- Passwords and keys, encrypted. Only a saved or deployed revision keeps its own.
+CREATE TABLE secrets (revision TEXT PRIMARY KEY REFERENCES revisions, sealed BLOB NOT NULL);

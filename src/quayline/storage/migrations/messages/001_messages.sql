@@ -6,11 +6,23 @@ CREATE TABLE messages (
     received_at REAL NOT NULL,
     parent_id INTEGER,
     metadata TEXT NOT NULL,
+    context TEXT NOT NULL,
     body BLOB NOT NULL
 );
 CREATE INDEX messages_by_parent ON messages (parent_id) WHERE parent_id IS NOT NULL;
 
 CREATE TABLE inbound (message_id INTEGER PRIMARY KEY);
+
+-- Spawned messages run before all of the inbound, lowest position first.
+CREATE TABLE spawned (
+    position INTEGER PRIMARY KEY,
+    message_id INTEGER NOT NULL UNIQUE,
+    node TEXT NOT NULL
+);
+
+CREATE TABLE replies (message_id INTEGER PRIMARY KEY, body BLOB NOT NULL);
+
+CREATE TABLE cache (key TEXT PRIMARY KEY, value TEXT NOT NULL, key_is_literal INTEGER NOT NULL);
 
 CREATE TABLE routes (
     message_id INTEGER PRIMARY KEY,
@@ -25,6 +37,7 @@ CREATE TABLE outputs (
     node TEXT NOT NULL,
     queued_at REAL NOT NULL,
     format TEXT NOT NULL,
+    context TEXT NOT NULL,
     body BLOB NOT NULL
 );
 CREATE INDEX outputs_by_message ON outputs (message_id);
@@ -86,6 +99,7 @@ CREATE VIEW message_queues AS
 SELECT id AS message_id,
     CASE
         WHEN EXISTS (SELECT 1 FROM inbound WHERE inbound.message_id = messages.id) THEN 'inbound'
+        WHEN EXISTS (SELECT 1 FROM spawned WHERE spawned.message_id = messages.id) THEN 'inbound'
         WHEN EXISTS (SELECT 1 FROM errors WHERE errors.message_id = messages.id) THEN 'error'
         WHEN EXISTS (
             SELECT 1 FROM outputs

@@ -1,0 +1,131 @@
+"""The saved objects in checked form: the library, and each channel's plan."""
+
+import logging
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from quayline.access.vault import Secrets, Vault
+from quayline.documents import KINDS
+from quayline.documents.base import Document, Json
+from quayline.documents.channel import Channel
+from quayline.documents.library import REFERENCES, ChannelName, Library, can_see
+from quayline.documents.published import PublishedFunctions
+from quayline.documents.secrets import with_secrets
+from quayline.errors import QuaylineError
+from quayline.limits import Limits
+from quayline.pipeline.checks import check_document, make_plan
+from quayline.pipeline.named_checks import Surroundings
+from quayline.pipeline.plan import Plan
+from quayline.scripting.outline import declared_names, references
+from quayline.storage.objects import Deployment, Objects, Saved
+from quayline.validation import leaves
+
+log = logging.getLogger(__name__)
+
+Name = tuple[str, str]
+"""An object's kind and id."""
+
+
+class Built(NamedTuple):
+    library: Library
+    problems: dict[Name, QuaylineError]
+    """Of the objects that fail their checks, and so are not in it."""
+
+
+class Catalog:
+    def __init__(self, objects: Objects, vault: Vault, data_folder: Path, limits: Limits) -> None:
+        self.limits = limits
+        self._objects = objects
+        self._vault = vault
+        self._data_folder = data_folder
+        self.plan_of = lru_cache(maxsize=64)(self.plan_with)
+        self.library = Library()
+        self.library, self.unfit = self.build({})
+        for (kind, object_id), problem in self.unfit.items():
+            log.error("%s %s cannot be used: %s", kind, object_id, problem)
+
+    def use(self, built: Built, limits: Limits) -> None:
+        (self.library, self.unfit), self.limits = built, limits
+        self.plan_of.cache_clear()
+
+    def secrets_of(self, stored: Saved | Deployment) -> Secrets:
+        return self._vault.open(self._objects.sealed(stored.revision), f"{stored.kind}/{stored.id}")
+
+    def seal(self, name: Name, secrets: Secrets) -> bytes | None:
+        return self._vault.seal(secrets, "/".join(name))
+
+    def plan_with(self, stored: Saved | Deployment, library: Library | None = None) -> Plan:
+        whole = with_secrets(stored.document, self.secrets_of(stored))
+        return self.check_channel(whole, stored.revision, library or self.library)
+
+    def check_channel(self, whole: Json, revision: str, library: Library) -> Plan:
+        return make_plan(whole, revision, Surroundings(self.limits, self._data_folder, library))
+
+    def build(self, changes: Mapping[Name, Json | None]) -> Built:
+        """The library as it would be with these whole documents, or without those that are None."""
+        saved = {(each.kind, each.id): each for each in self._objects.all()}
+        objects: dict[Name, Document] = {}
+        library, problems = Library(objects), dict[Name, QuaylineError]()
+        names = [name for name in {**saved, **changes} if changes.get(name, True)]
+        # Scripts may name any channel, so those come first.
+        for name in sorted(names, key=lambda name: ["channel", *KINDS].index(name[0])):
+            (kind, object_id), new = name, changes.get(name)
+            try:
+                if kind == "channel":
+                    zone = str(new["zone"]) if new else saved[name].zone
+                    objects[name] = ChannelName(kind=kind, id=object_id, zone=zone)
+                elif kind == "variable" and not new and name in self.library.objects:
+                    objects[name] = self.library.objects[name]  # it refers to nothing
+                else:
+                    whole = new or with_secrets(saved[name].document, self.secrets_of(saved[name]))
+                    around = Surroundings(self.limits, self._data_folder, library)
+                    objects[name] = check_document(whole, around)
+            except QuaylineError as error:
+                problems[name] = error
+        return Built(library, problems)
+
+    def may_use(self, stored: Saved | Deployment, used: Document, other: Library) -> bool:
+        """Whether a channel names the object, directly or not, or computes names of its kind.
+
+        `other` is the library after a change. A false alarm costs only a check or a question.
+        """
+        if not can_see(stored.zone, used.zone):
+            return False
+        libraries = (self.library, other)
+        reached = [stored.text, *_scripts_in(stored.document)]
+        waiting = [each for library in libraries for each in library.all(Document, stored.zone)]
+        while named := [each for each in waiting if _is_named(each, reached)]:
+            if any((each.kind, each.id) == (used.kind, used.id) for each in named):
+                return True
+            waiting = [each for each in waiting if all(each is not one for one in named)]
+            reached += [text for each in named for text in self._texts_of(each)]
+        computed = (
+            each for script in reached[1:] for each in references(script) if each.id is None
+        )
+        return any(REFERENCES[each.check][1] == used.kind for each in computed)
+
+    def _texts_of(self, document: Document) -> list[str]:
+        if isinstance(document, PublishedFunctions):
+            return [document.script]
+        saved = (
+            self._objects.get("connection", document.id) if document.kind == "connection" else None
+        )
+        return [saved.text] if saved else []
+
+
+def _scripts_in(channel: Json) -> list[str]:
+    return [str(leaf.value) for leaf in leaves(Channel, channel) if "script" in leaf.checks]
+
+
+def _is_named(document: Document, texts: list[str]) -> bool:
+    is_script = isinstance(document, PublishedFunctions)
+    words = declared_names(getattr(document, "script", "")) if is_script else (document.id,)
+    edge = r"[\w$]" if is_script else r"[\w-]"
+    return any(
+        word in text and re.search(rf"(?<!{edge}){re.escape(word)}(?!{edge})", text)
+        for word in words
+        for text in texts
+    )

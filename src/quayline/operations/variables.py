@@ -1,0 +1,85 @@
+"""Sets a variable's value without a file: typed in, or from CSV."""
+
+import asyncio
+from dataclasses import dataclass, field
+from typing import Any
+
+from quayline.access.callers import Access, Right
+from quayline.documents.base import DEFAULT_ZONE, Id, Json
+from quayline.errors import InvalidError
+from quayline.formats import FORMATS
+from quayline.formats.base import from_base64
+from quayline.operations.call import Arguments, Call
+from quayline.operations.declare import Effect, operation
+from quayline.operations.drafts import draft_of, stored_before
+from quayline.operations.objects import SaveResult
+from quayline.operations.saving import Saving
+from quayline.validation import validate
+
+
+@dataclass(frozen=True, kw_only=True)
+class OnVariable(Arguments):
+    id: Id
+    zone: Id | None = None
+    """For a new variable."""
+
+    def locate(self, call: Call) -> None:
+        stored_before(call, {"kind": "variable", "id": self.id})
+
+
+@dataclass(frozen=True, kw_only=True)
+class SetVariable(OnVariable):
+    value: str = field(repr=False)
+    password: bool = False
+
+
+@operation(Access.FULL, Right.EDIT, Effect.CHANGES, tool=False)
+async def set_variable(call: Call, arguments: SetVariable) -> SaveResult:
+    """Sets a text or password variable. One that is new is made local."""
+    kind = "password" if arguments.password else "text"
+    return await _save(call, arguments, {"type": kind, "local": True}, {"value": arguments.value})
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportTable(OnVariable):
+    content: str = field(repr=False)
+    """The CSV file's bytes in Base64."""
+    format_options: Json = field(default_factory=dict)
+
+
+@operation(Access.FULL, Right.EDIT, Effect.CHANGES, tool=False)
+async def import_table(call: Call, arguments: ImportTable) -> SaveResult:
+    """Replaces a table variable's columns and rows with a CSV file's, or makes the variable."""
+    csv = FORMATS["csv"]
+    options = validate(csv.options_type, arguments.format_options)
+    reader = csv(options, call.engine.settings.limits)
+    columns, rows = await asyncio.to_thread(_table_in, reader, from_base64(arguments.content))
+    return await _save(call, arguments, {"type": "table"}, {"columns": columns, "rows": rows})
+
+
+def _table_in(reader: Any, data: bytes) -> tuple[list[str], list[list[str]]]:
+    """Spreadsheets pad rows with nameless columns, which are left out."""
+    table = reader.parse(data)
+    named = {
+        at: name.strip() for at, name in enumerate(table.layout.columns.names, 1) if name.strip()
+    }
+    if not named:
+        raise InvalidError("the file has no header", remedy="name the columns in its first row")
+    columns = [table.get_all_values(str(at)) for at in named]
+    return list(named.values()), list(map(list, zip(*columns, strict=True)))
+
+
+async def _save(call: Call, arguments: OnVariable, if_new: Json, values: Json) -> SaveResult:
+    naming = {"kind": "variable", "id": arguments.id}
+    async with call.engine.saving:
+        before = stored_before(call, naming)
+        document = before.document if before else naming | {"zone": DEFAULT_ZONE} | if_new
+        if document["type"] != if_new["type"]:
+            cause = f"this is a {document['type']} variable"
+            raise InvalidError(cause, remedy="see how to set one with: quayline variable --help")
+        zone = {"zone": arguments.zone} if arguments.zone else {}
+        draft = draft_of(call, document | zone | values)
+        saving = Saving(call, [draft])
+        saving.check()
+        saved = (await saving.commit([draft]))[draft.name]
+    return SaveResult(revision=saved.revision, saved=True)

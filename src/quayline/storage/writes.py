@@ -1,0 +1,150 @@
+"""Gathers the rows of one transaction on a channel's file, and keeps its counts in step."""
+
+import json
+import time
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from quayline.pipeline.failures import Failure
+from quayline.pipeline.outcomes import Outcome, Output
+from quayline.scripting.changes import CacheWrite, HandOver, NewMessage, Reply
+from quayline.storage.database import Database, Row
+
+HAND_OVER = "@"
+"""Starts the name of the queue for `qie.sendToChannelQueue`, which no node's id can."""
+
+_ADD_TOTAL = """INSERT INTO totals VALUES (?, ?, ?)
+    ON CONFLICT (name, node) DO UPDATE SET count = totals.count + excluded.count"""
+_ADD_ERROR = """INSERT INTO errors (message_id, output_id, time, kind, node, facts, text, stack)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?)"""
+_ADD_LOG = "INSERT INTO log (time, level, node, text, message_id) VALUES (?, ?, ?, ?, ?)"
+
+
+@dataclass
+class Counts:
+    """Counted once when the file is opened and then kept in step, so that status scans nothing."""
+
+    received: int = 0
+    last_output: int = 0
+    first_spawned: int = 0
+    inbound: int = 0
+    spawned: int = 0
+    discarded: int = 0
+    queued: Counter[str] = field(default_factory=Counter)
+    """By destination: all that are waiting or delivered."""
+    waiting: Counter[str] = field(default_factory=Counter)
+    errors: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """By kind and node."""
+
+
+class Writes:
+    """Made and committed with no `await` between, since it numbers rows from the counts."""
+
+    def __init__(self, counts: Counts) -> None:
+        self.now = time.time()
+        self.rows: defaultdict[str, list[Row]] = defaultdict(list)
+        self.inbound = self.spawned = 0
+        self.queued: defaultdict[str, int] = defaultdict(int)
+        self.waiting: defaultdict[str, int] = defaultdict(int)
+        self.discarded: defaultdict[str, int] = defaultdict(int)
+        self.errors: defaultdict[tuple[str, str], int] = defaultdict(int)
+        self._counts = counts
+        self._message, self._output = counts.received, counts.last_output
+        self._first_spawned = counts.first_spawned
+        self._cache: dict[str, CacheWrite] = {}
+
+    def add_message(self, parent: int | None, metadata: str, context: str, body: bytes) -> int:
+        self._message += 1
+        row = (self._message, self.now, parent, metadata, context, body)
+        self.rows["INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?)"].append(row)
+        return self._message
+
+    def enqueue(self, message_id: int) -> None:
+        self.rows["INSERT INTO inbound VALUES (?)"].append((message_id,))
+        self.inbound += 1
+
+    def add_output(self, message_id: int, output: Output) -> None:
+        self._output += 1
+        row = (self._output, message_id, output.node, self.now, *output[1:])
+        self.rows["INSERT INTO outputs VALUES (?, ?, ?, ?, ?, ?, ?)"].append(row)
+        self.queue_output(output.node, self._output)
+
+    def queue_output(self, node: str, output_id: int) -> None:
+        self.rows["INSERT INTO outbound VALUES (?, ?)"].append((node, output_id))
+        self.queued[node] += 1
+        self.waiting[node] += 1
+
+    def add_error(self, message_id: int, output_id: int | None, failure: Failure) -> None:
+        facts = failure.facts
+        known = json.dumps(
+            {key: value for key, value in asdict(facts).items() if value is not None}
+        )
+        row = (message_id, output_id, self.now, facts.kind.value, facts.node, known)
+        self.rows[_ADD_ERROR].append((*row, failure.text, failure.stack))
+        self.errors[facts.kind, facts.node] += 1
+
+    def add_effects(self, message_id: int, outcome: Outcome) -> None:
+        """An outcome's log and changes. A scheduled script's have the message id 0."""
+        self.rows[_ADD_LOG] += [(*line, message_id or None) for line in outcome.log]
+        self._first_spawned -= len(outcome.spawned)
+        position = self._first_spawned
+        for change in outcome.changes:
+            match change:
+                case CacheWrite(key):
+                    self._cache[key] = change
+                case HandOver(channel_id, format_name, body):
+                    self.add_output(
+                        message_id, Output(HAND_OVER + channel_id, format_name, "", body)
+                    )
+                case Reply(body):
+                    self.rows["INSERT OR IGNORE INTO replies VALUES (?, ?)"].append(
+                        (message_id, body)
+                    )
+                case NewMessage(body, metadata, context, None):
+                    self.enqueue(self.add_message(message_id or None, metadata, context, body))
+                case NewMessage(body, metadata, context, node):
+                    child = self.add_message(message_id, metadata, context, body)
+                    self.rows["INSERT INTO spawned VALUES (?, ?, ?)"].append(
+                        (position, child, node)
+                    )
+                    position += 1
+                    self.spawned += 1
+
+    def set_state(self, node: str, values: Mapping[str, Any]) -> None:
+        for key, value in values.items():
+            if value is None:
+                self.rows["DELETE FROM node_state WHERE node = ? AND key = ?"].append((node, key))
+            else:
+                row = (node, key, json.dumps(value))
+                self.rows["INSERT OR REPLACE INTO node_state VALUES (?, ?, ?)"].append(row)
+
+    def commit(self, database: Database) -> None:
+        rows = self.rows
+        for key, write in self._cache.items():
+            if write.value is None:
+                rows["DELETE FROM cache WHERE key = ?"].append((key,))
+            else:
+                rows["INSERT OR REPLACE INTO cache VALUES (?, ?, ?)"].append(write)
+        for name, totals in (("queued", self.queued), ("discarded", self.discarded)):
+            for node, count in totals.items():
+                rows[_ADD_TOTAL].append((name, node, count))
+        with database:
+            for statement, some in rows.items():
+                database.run_many(statement, some)
+        self._count()
+
+    def _count(self) -> None:
+        counts = self._counts
+        counts.received, counts.last_output = self._message, self._output
+        counts.first_spawned = self._first_spawned
+        counts.inbound += self.inbound
+        counts.spawned += self.spawned
+        counts.discarded += sum(self.discarded.values())
+        for node, count in self.queued.items():
+            counts.queued[node] += count
+        for node, count in self.waiting.items():
+            counts.waiting[node] += count
+        if self.errors:
+            counts.errors += Counter(self.errors)
