@@ -436,8 +436,8 @@ class TestNamespacesThatAreNoUris:
         assert message.to_bytes() == data.replace("</a>", "<d>4</d></a>").encode()
         assert ElementTree.fromstring(message.to_bytes()).findtext("{urn:a}d") == "4"
 
-    @pytest.mark.parametrize("fault", ["<b>", "<x:b/>", "&nbsp;", "<b xmlns='a\"} b'/>"])
-    @pytest.mark.parametrize("repeats", [0, 98, 99, 150])
+    @pytest.mark.parametrize("fault", ["<b>", "<x:b/>", "&nbsp;", "</a><a>", "<b xmlns='a\"} b'/>"])
+    @pytest.mark.parametrize("repeats", [0, 150])
     def test_they_hide_no_other_fault(self, fault, repeats):
         with pytest.raises(ParseError):
             XML.parse(f"<a {self.LOOSE}>{f'<b {self.LOOSE}/>' * repeats}{fault}</a>".encode())

@@ -18,9 +18,8 @@ STAND_INS = re.compile("[\U000ef800-\U000effff]")
 _UNDECODED = re.compile("[\ud800-\udfff]")
 _ENDS_EARLY = "the XML ends too soon", "check that the whole document was sent"
 _STRAY_MARK = "a name is due here", "in text, write & as &amp; and < as &lt;"
-# Well-formed XML that C-CDA senders write: xmlns:schemaLocation="urn:hl7-org:v3 CDA.xsd".
-_LOOSE_NAMESPACE = re.compile(r"xmlns\S* '[\w !#-;=?-z~]+' is not a valid URI\s*")
-_MOST_FAULTS_REPORTED = 100
+_NAMESPACE = re.compile(r"""(\sxmlns(?::[\w.-]++)?\s*+=\s*+)("[^"<]*+"|'[^'<]*+')""")
+_NOT_IN_URI = re.compile(r"[ \t\r\n\\]|(?![\x00-\x7f])\w")
 # libxml2's own messages quote the document, so its codes are put in our words.
 _FAULTS = {
     "DOCUMENT_EMPTY": ("no element starts here", "check that the message is XML"),
@@ -39,7 +38,7 @@ _FAULTS = {
     "INVALID_CHAR": ("XML cannot hold this character", "remove it, or check the character set"),
     "RESERVED_XML_NAME": ("an XML declaration stands after the start", "move it to the top"),
     "UNDEFINED_NAMESPACE": ("a prefix is not declared", "add its xmlns attribute"),
-    "NS_URI": ("a namespace's name is no URI", "percent-encode its spaces and marks"),
+    "NS_URI": ("a namespace's name is no URI", "percent-encode its quotes and brackets"),
     "ID_": ("an ID is repeated or is no name", "give each element its own"),
     "HYPHEN_IN_COMMENT": ("a comment holds two hyphens in a row", "put a space between them"),
 }
@@ -52,10 +51,14 @@ def parse(
     opening, closing = around
     whole = f"{opening}{text[start:]}{closing}"
     root, faults = _read(whole, recover=False)
-    grave = [fault for fault in faults if not _LOOSE_NAMESPACE.fullmatch(fault.message)]
-    if faults and not grave and len(faults) < _MOST_FAULTS_REPORTED:
-        root, faults = _read(whole, recover=True)[0], []
-    for fault in grave or faults:
+    if faults and _is_about_a_uri(faults[0]):
+        # It is well formed to write xmlns:schemaLocation="urn:hl7-org:v3 CDA.xsd". But libxml2
+        # overlooks some faults after such a one, so a copy without it is what gets judged.
+        root, faults = _read(whole, recover=True)
+        if not (faults := [fault for fault in faults if not _is_about_a_uri(fault)]):
+            whole = _with_sound_uris(whole)
+            faults = _read(whole, recover=False)[1]
+    for fault in faults:
         if "depth in document" in fault.message:
             raise _too_deep(text, limits, depth)
         at = start + _offset(whole, fault.line, fault.column) - len(opening)
@@ -93,6 +96,15 @@ def _read(text: str, *, recover: bool) -> tuple[Element | None, list[etree._LogE
         root = None
     # lxml itself overlooks an error that a warning follows, and then drops an unknown entity.
     return root, list(parser.error_log.filter_from_errors())
+
+
+def _is_about_a_uri(fault: etree._LogEntry) -> bool:
+    return "NS_URI" in fault.type_name
+
+
+def _with_sound_uris(text: str) -> str:
+    """Of the same length, so that offsets hold."""
+    return _NAMESPACE.sub(lambda found: found[1] + _NOT_IN_URI.sub("/", found[2]), text)
 
 
 def _utf8(text: str) -> bytes:
