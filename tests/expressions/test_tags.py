@@ -241,7 +241,9 @@ class TestHelpPage:
         message = source.copy()
         message.set_value("PID-3.1", "0007")
         scope = Scope(42, source.format, source.to_bytes(), message, '{"FILE_NAME": "north.hl7"}')
-        world = Graph(id="admissions")
+        scope.cache["ward"] = "4W"
+        site = {"kind": "variable", "id": "site", "type": "text", "value": "North"}
+        world = Graph(id="admissions", objects=[site])
         return resolver(scope, Effects(world.program.plan, world, lambda *_: None))
 
     @pytest.mark.parametrize("row", examples(PAGE, "Gives"))
@@ -259,4 +261,4 @@ class TestHelpPage:
     def test_sql_runs_as_the_page_says(self, values, row):
         statement = as_statement(compile_template(row["SQL"]))
         assert "?".join(statement.pieces) == row["Runs as"]
-        assert [each.fill(values) for each in statement.parameters] == json.loads(row["With"])
+        assert statement.values(values) == json.loads(row["With"])
