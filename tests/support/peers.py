@@ -45,6 +45,40 @@ class Sender:
         return next(self.replies)
 
 
+class RetryingSender:
+    """Raises `OSError` unless a message is accepted, and then connects afresh for the next."""
+
+    def __init__(self, port, seconds):
+        self.port = port
+        self._seconds = seconds
+        self._socket = None
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        if self._socket:
+            self._socket.close()
+        self._socket = None
+
+    def send(self, message):
+        try:
+            self._socket = self._socket or self.connect()
+            if not self.is_accepted(self._socket, message):
+                raise ConnectionError
+        except OSError:
+            self.__exit__()
+            raise
+
+    def connect(self):
+        return socket.create_connection(("127.0.0.1", self.port), self._seconds)
+
+    def is_accepted(self, connection, message):
+        connection.sendall(START + message + END)
+        reply = next(frames_from(connection), b"")
+        return reply == b"\x06" or code_of(reply) in ("AA", "CA")
+
+
 def send(document, *messages):
     """Each message's ACK code."""
     with Sender(document) as sender:
