@@ -10,6 +10,7 @@ CONNECTORS: Registry[Connector] = Registry(
         "file": "quayline.connectors.files:CONNECTOR",
         "channel": "quayline.connectors.channel:CONNECTOR",
         "script": "quayline.connectors.script:CONNECTOR",
+        "email": "quayline.connectors.email:CONNECTOR",
         "discard": "quayline.connectors.discard:CONNECTOR",
     },
 )

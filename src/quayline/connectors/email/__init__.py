@@ -1,0 +1,6 @@
+"""E-mail, sent through an SMTP server."""
+
+from quayline.connectors.base import Connector
+from quayline.connectors.email.sender import EmailDestinationSettings
+
+CONNECTOR = Connector(destination=EmailDestinationSettings)
