@@ -20,10 +20,10 @@ from quayline.limits import Limits
 
 _PREAMBLE = bytes(128) + b"DICM"
 _GROUP_LENGTH = META_GROUP << 16
-_IMPLEMENTATION_UID = b"2.25.339051843121891539982488397188985598278"
+IMPLEMENTATION_UID = b"2.25.339051843121891539982488397188985598278"
 # PS3.5 annex A. All other transfer syntaxes are explicit, little-endian and not deflated.
 _SYNTAXES = {b"1.2.840.10008.1.2": IMPLICIT, b"1.2.840.10008.1.2.2": BIG_ENDIAN}
-_DEFLATED = {b"1.2.840.10008.1.2.1.99", b"1.2.840.10008.1.2.4.95", b"1.2.840.10008.1.2.4.205"}
+DEFLATED = {b"1.2.840.10008.1.2.1.99", b"1.2.840.10008.1.2.4.95", b"1.2.840.10008.1.2.4.205"}
 
 
 @dataclass(slots=True)
@@ -31,10 +31,12 @@ class File:
     preamble: bytes
     meta: DataSet
     body: DataSet
+    body_start: int = 0
+    """Where the data set began in the bytes that were read."""
 
     def to_bytes(self) -> bytes:
         body = pieces(self.body)
-        if _transfer_syntax(self.meta) in _DEFLATED:
+        if _transfer_syntax(self.meta) in DEFLATED:
             deflated = zlib.compress(b"".join(body), wbits=-zlib.MAX_WBITS)
             body = iter([deflated, bytes(len(deflated) % 2)])
         return b"".join([self.preamble, *pieces(self.meta), *body])
@@ -44,7 +46,7 @@ def new_file() -> File:
     elements = [
         new_element(0x00020001, "OB", EXPLICIT, b"\0\1"),
         new_element(TRANSFER_SYNTAX, "UI", EXPLICIT, b"1.2.840.10008.1.2.1\0"),
-        new_element(0x00020012, "UI", EXPLICIT, _IMPLEMENTATION_UID),
+        new_element(0x00020012, "UI", EXPLICIT, IMPLEMENTATION_UID),
     ]
     length = sum(map(size_of, elements)).to_bytes(4, "little")
     elements.append(new_element(_GROUP_LENGTH, "UL", EXPLICIT, length))
@@ -58,8 +60,8 @@ def read_file(data: bytes, limits: Limits) -> File:
     meta = reader.read_meta()
     if reader.at == len(data):
         _check_meta_is_whole(meta, reader.at)
-    uid = _transfer_syntax(meta)
-    if uid in _DEFLATED:
+    uid, body_start = _transfer_syntax(meta), reader.at
+    if uid in DEFLATED:
         try:
             body = Reader(_inflate(data, reader.at, limits), 0, limits).read_data_set(EXPLICIT)
         except ParseError as error:
@@ -68,7 +70,7 @@ def read_file(data: bytes, limits: Limits) -> File:
         body = reader.read_data_set(_SYNTAXES.get(uid, EXPLICIT))
     else:
         body = _read_unlabelled(reader)
-    return File(data[:start], meta, body)
+    return File(data[:start], meta, body, body_start)
 
 
 def _read_unlabelled(reader: Reader) -> DataSet:
