@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quayline.connectors.mllp.framing import Framer, Oversized
+from quayline.connectors.mllp import MLLP
+from quayline.connectors.sockets.framing import Oversized
 from tests.support.channels import channel, destination, mllp, port_of
 from tests.support.engine import eventually
 from tests.support.hl7 import ENVELOPE, admission, control_id_of, segments_of
@@ -26,7 +27,7 @@ def relay(engine, receiver, **settings):
 )
 def test_frames_are_found_wherever_packets_end(bodies, size):
     stream = b"".join(b"\n" + START + body + END for body in bodies)
-    framer = Framer()
+    framer = MLLP.framer()
     frames = [
         each
         for at in range(0, len(stream), size)

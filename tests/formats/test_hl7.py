@@ -283,7 +283,7 @@ class TestAcknowledgements:
             ("", None, None),
             ("NE", None, None),
             ("AL", None, "CA"),
-            ("ER", QuaylineError("x"), "CR"),
+            ("ER", QuaylineError("x"), "CE"),
         ],
     )
     def test_an_ack_gets_only_the_commit_ack_that_it_asks_for(self, accept_type, refusal, code):

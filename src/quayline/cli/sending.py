@@ -49,11 +49,10 @@ def send(
 async def _send_all(
     files: list[Path], host: str, port: int, timeout: float
 ) -> tuple[int, list[str]]:
-    from quayline.connectors.mllp.sender import MllpDestinationSettings, MllpSender
+    from quayline.connectors.mllp import MLLP, MllpDestinationSettings
 
-    sender = MllpSender(
-        MllpDestinationSettings(type="mllp", host=host, port=port, timeout_seconds=timeout)
-    )
+    settings = MllpDestinationSettings(type="mllp", host=host, port=port, timeout_seconds=timeout)
+    sender = settings.sender(MLLP)
     accepted, rejections = 0, []
     try:
         for number, (place, body) in enumerate(_messages(files), 1):

@@ -7,6 +7,8 @@ CONNECTORS: Registry[Connector] = Registry(
     "connector",
     {
         "mllp": "quayline.connectors.mllp:CONNECTOR",
+        "tcp": "quayline.connectors.tcp:CONNECTOR",
+        "astm": "quayline.connectors.astm:CONNECTOR",
         "file": "quayline.connectors.files:CONNECTOR",
         "channel": "quayline.connectors.channel:CONNECTOR",
         "script": "quayline.connectors.script:CONNECTOR",

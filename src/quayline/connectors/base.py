@@ -40,6 +40,9 @@ class Services(Protocol):
     """What a channel's connectors can use. Its references stay within the channel's zone."""
 
     @property
+    def channel_id(self) -> str: ...
+
+    @property
     def data_folder(self) -> Path: ...
 
     @property
@@ -83,8 +86,10 @@ class Inbox(Protocol):
         A bookmark of None is removed. Raises `UnavailableError` if nothing can be stored now.
         """
 
-    async def store_error(self, error: QuaylineError, metadata: Metadata) -> None:
-        """Put input that could not be read in the error queue."""
+    async def store_error(
+        self, error: QuaylineError, metadata: Metadata, body: bytes = b""
+    ) -> None:
+        """Put input that could not be read, or as much as came of it, in the error queue."""
 
     async def run_script(self, script: str) -> None:
         """Run JavaScript without a message, and store what it adds. Raises `UnavailableError`."""
@@ -103,6 +108,8 @@ class Receipt:
     status: int | None = None
     """The HTTP status, if `accepted` alone does not tell it."""
     content_type: str | None = None
+    is_scripted: bool = False
+    """Whether a script made the reply, which is then sent as it is."""
 
 
 class Source(Protocol):

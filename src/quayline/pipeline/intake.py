@@ -64,7 +64,7 @@ def receipt_for(
 ) -> Receipt:
     """A script's own reply, or else the usual one. A failure's text is content, and stays out."""
     if reply:
-        return Receipt(failure is None, *reply)
+        return Receipt(failure is None, *reply, is_scripted=True)
     if failure is None:
         return Receipt(True, message_format.acknowledge(body, None))
     refusal = InvalidError(EXPLANATIONS[failure.facts.kind])

@@ -5,15 +5,20 @@ import re
 import time
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from quayline.errors import LimitError, ParseError, QuaylineError
 from quayline.formats.hl7.lines import PADDING, header_fields
 from quayline.formats.hl7.syntax import STANDARD, Hl7Syntax, declared_syntax
 
-ACCEPTING = ("AA", "CA")
+APPLICATION = ("AA", "AE", "AR")
 REJECTING = ("AE", "AR", "CE", "CR")
 # HL7 table 0357. Only these are shown to an assistant: a peer can put anything in the field.
 ERROR_CODES = frozenset(map(str, (0, *range(100, 105), 198, 199, *range(200, 208))))
+
+# HL7 table 0155.
+_CONDITIONS = ("AL", "NE", "ER", "SU")
+_ON_SUCCESS, _ON_ERROR = ("AL", "SU"), ("AL", "ER")
 
 _UNREADABLE_HEADER = ["", "MSH", STANDARD.encoding_characters, *[""] * 19]
 _MSA = re.compile(r"(?:\A|[\r\n])MSA([^\w\s])([^\r\n]*)")
@@ -26,15 +31,40 @@ class Ack:
     error_code: str | None
 
 
+class Asked(NamedTuple):
+    """When a message wants each kind of ACK. The original mode is NE and AL."""
+
+    control_id: str
+    is_ack: bool
+    commit: str
+    application: str
+
+    @property
+    def commit_on_success(self) -> bool:
+        return self.commit in _ON_SUCCESS
+
+    @property
+    def application_on_success(self) -> bool:
+        return self.application in _ON_SUCCESS
+
+    @property
+    def answer_on_success(self) -> bool:
+        return self.commit in _ON_SUCCESS or self.application in _ON_SUCCESS
+
+    @property
+    def answer_on_error(self) -> bool:
+        return self.commit in _ON_ERROR or self.application in _ON_ERROR
+
+
 def acknowledge(start: str, refusal: QuaylineError | None) -> str:
     """The answer to the message that begins with `start`, or empty text if none is due."""
     syntax, header = header_fields(start) or (STANDARD, _UNREADABLE_HEADER)
     _, event, *_ = *header[9].split(syntax.inner[0]), ""
     code = "AR" if refusal else "AA"
     if _is_ack(syntax, header):
-        if header[15] not in ("AL", "ER" if refusal else "SU"):
+        if header[15].strip().upper() not in (_ON_ERROR if refusal else _ON_SUCCESS):
             return ""
-        code = "CR" if refusal else "CA"
+        code = "CE" if refusal else "CA"
     version = header[12] or "2.5.1"
     kind = ["ACK", event] if version.startswith(("2.1", "2.2", "2.3")) else ["ACK", event, "ACK"]
     fields = [
@@ -65,12 +95,59 @@ def wrap_batch(start: str, answers: str, count: int) -> str:
     return f"{syntax.field.join(header)}\r{answers}BTS{syntax.field}{count}\r"
 
 
-def awaited_control_id(start: str) -> str | None:
-    """The MSA-2 that answers this message, or None for an ACK that asks for no answer."""
+def asked_by(message: bytes, carrier: str) -> Asked:
+    start = message[:8192].decode(carrier, "replace")
     syntax, header = header_fields(start) or (STANDARD, _UNREADABLE_HEADER)
-    if _is_ack(syntax, header) and header[15] not in ("AL", "SU"):
-        return None
-    return header[10].strip()
+    commit, application = header[15].strip().upper(), header[16].strip().upper()
+    is_ack = _is_ack(syntax, header)
+    # Silence on success has to be asked for in both fields, since a sender may be left waiting.
+    if is_ack or application not in _CONDITIONS:
+        application = "NE" if is_ack or commit in _ON_SUCCESS else "AL"
+    if commit not in _CONDITIONS:
+        commit = "NE" if is_ack or application in _ON_SUCCESS else "AL"
+    return Asked(header[10].strip(), is_ack, commit, application)
+
+
+def as_asked(message: bytes, reply: bytes, carrier: str, *, is_scripted: bool) -> list[bytes]:
+    """The replies that the enhanced mode makes of the original mode's one (section 2.9.3).
+
+    A refusal is a commit error if one is asked for, and nothing follows it. A script's reply is
+    always sent as it is. A batch keeps its one answer.
+    """
+    asked = asked_by(message, carrier)
+    if asked.is_ack or (asked.commit, asked.application) == ("NE", "AL"):
+        return [reply]
+    text = reply.decode(carrier, "replace")
+    ack = read_ack(text)
+    if ack is None or ack.code not in APPLICATION or text.startswith(("BHS", "FHS")):
+        return [reply]
+    if len(_MSA.findall(text)) > 1:
+        return [reply]
+    if not is_scripted and ack.code != "AA":
+        if asked.commit in _ON_ERROR:
+            return [_recoded(text, "CE").encode(carrier, "replace")]
+        return [reply] if asked.application in _ON_ERROR else []
+    is_due = asked.application in (_ON_SUCCESS if ack.code == "AA" else _ON_ERROR)
+    replies = [reply] if is_due or is_scripted else []
+    if asked.commit_on_success and (is_due or not is_scripted):
+        replies.insert(0, _commit_accept(message, carrier))
+    return replies
+
+
+def confirmation(application_ack: bytes, carrier: str) -> list[bytes]:
+    """The commit ACK that an application ACK asks for in its MSH-15, if any."""
+    if asked_by(application_ack, carrier).commit_on_success:
+        return [_commit_accept(application_ack, carrier)]
+    return []
+
+
+def _commit_accept(message: bytes, carrier: str) -> bytes:
+    usual = acknowledge(message[:8192].decode(carrier, "replace"), None)
+    return _recoded(usual, "CA").encode(carrier, "replace")
+
+
+def _recoded(own_ack: str, code: str) -> str:
+    return re.sub(r"(\rMSA.)..", rf"\g<1>{code}", own_ack, count=1)
 
 
 def read_ack(text: str) -> Ack | None:

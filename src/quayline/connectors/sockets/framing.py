@@ -1,0 +1,158 @@
+"""Marks messages off in a stream of bytes, and finds them again. No I/O."""
+
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from quayline.errors import InvalidError
+
+_HEAD = 8192
+
+
+@dataclass(frozen=True)
+class Oversized:
+    """A frame passed the limit. The rest of it is skipped."""
+
+    start: bytes = field(repr=False)
+
+
+class Framer(Protocol):
+    """Reads one connection's stream."""
+
+    is_lost: bool
+    """The stream broke the framing, so that no further frame can be found."""
+
+    @property
+    def rest(self) -> bytes:
+        """What has come since the last frame."""
+
+    def feed(self, data: bytes, limit: int) -> list[bytes | Oversized]:
+        """The frames that `data` completes."""
+
+
+class Framing(Protocol):
+    def wrap(self, body: bytes) -> bytes:
+        """Raises `InvalidError` if no reader could find this body again."""
+
+    def framer(self) -> Framer: ...
+
+
+@dataclass(frozen=True)
+class Markers:
+    start: bytes
+    end: bytes
+
+    def wrap(self, body: bytes) -> bytes:
+        framed = self.start + body.removesuffix(self.end) + self.end
+        if framed.find(self.end, len(self.start)) < len(framed) - len(self.end):
+            remedy = f"remove the bytes {self.end.hex(' ').upper()}, or use another framing"
+            raise InvalidError("the message holds the end marker", remedy=remedy)
+        return framed
+
+    def framer(self) -> Framer:
+        return _MarkerFramer(self)
+
+
+class _MarkerFramer:
+    is_lost = False
+
+    def __init__(self, markers: Markers) -> None:
+        self._start, self._end = markers.start, markers.end
+        self._buffer = bytearray()
+        self._is_skipping = False
+
+    @property
+    def rest(self) -> bytes:
+        return b"" if self._is_skipping else bytes(self._buffer).removeprefix(self._start)
+
+    def feed(self, data: bytes, limit: int) -> list[bytes | Oversized]:
+        """A frame is all that precedes an end marker, less what precedes its start marker.
+
+        Without a start marker it still counts, so that its sender gets an answer.
+        """
+        buffer, overlap = self._buffer, len(self._end) - 1
+        searched = max(len(buffer) - overlap, 0)
+        buffer += data
+        frames: list[bytes | Oversized] = []
+        while (end := buffer.find(self._end, searched)) >= 0:
+            start = self._body_start(end)
+            if self._is_skipping:
+                self._is_skipping = False
+            elif end - start > limit:
+                frames.append(Oversized(bytes(buffer[start : min(start + _HEAD, end)])))
+            else:
+                frames.append(bytes(buffer[start:end]))
+            del buffer[: end + len(self._end)]
+            searched = 0
+        if len(buffer) > limit and not self._is_skipping:
+            start = self._body_start(_HEAD)
+            if len(buffer) - start - overlap > limit + len(self._start):
+                frames.append(Oversized(bytes(buffer[start : start + _HEAD])))
+                self._is_skipping = True
+        if self._is_skipping:
+            del buffer[: max(len(buffer) - overlap, 0)]
+        return frames
+
+    def _body_start(self, before: int) -> int:
+        at = self._buffer.find(self._start, 0, before)
+        return at + len(self._start) if at >= 0 else 0
+
+
+@dataclass(frozen=True)
+class LengthPrefix:
+    form: Literal["binary", "ascii", "bcd"]
+    size: int
+    counts_itself: bool = False
+
+    def wrap(self, body: bytes) -> bytes:
+        length = len(body) + self.size * self.counts_itself
+        if length >= {"binary": 256, "ascii": 10, "bcd": 100}[self.form] ** self.size:
+            cause = "the message is too long for its length prefix"
+            raise InvalidError(cause, remedy="raise lengthBytes at both ends")
+        if self.form == "binary":
+            return length.to_bytes(self.size) + body
+        if self.form == "ascii":
+            return b"%0*d" % (self.size, length) + body
+        return bytes.fromhex(f"{length:0{self.size * 2}}") + body
+
+    def body_length(self, prefix: bytes) -> int | None:
+        digits = prefix.hex().encode() if self.form == "bcd" else prefix.strip()
+        if self.form != "binary" and not digits.isdigit():
+            return None
+        length = int.from_bytes(prefix) if self.form == "binary" else int(digits)
+        if length and self.counts_itself:
+            length -= self.size
+        return length if length >= 0 else None
+
+    def framer(self) -> Framer:
+        return _LengthFramer(self)
+
+
+class _LengthFramer:
+    def __init__(self, prefix: LengthPrefix) -> None:
+        self.is_lost = False
+        self._prefix = prefix
+        self._buffer = bytearray()
+        self._to_skip = 0
+
+    @property
+    def rest(self) -> bytes:
+        return bytes(self._buffer)
+
+    def feed(self, data: bytes, limit: int) -> list[bytes | Oversized]:
+        buffer, size = self._buffer, self._prefix.size
+        buffer += data
+        frames: list[bytes | Oversized] = []
+        while True:
+            skipped = min(self._to_skip, len(buffer))
+            del buffer[:skipped]
+            self._to_skip -= skipped
+            if len(buffer) < size:
+                return frames
+            length = self._prefix.body_length(bytes(buffer[:size]))
+            self.is_lost = length is None
+            # Of an oversized frame, enough must have come to name it in the refusal.
+            if length is None or len(buffer) < size + (length if length <= limit else 512):
+                return frames
+            body = bytes(buffer[size : size + (length if length <= limit else 512)])
+            frames.append(body if length <= limit else Oversized(body))
+            self._to_skip = size + length
