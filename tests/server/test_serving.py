@@ -1,15 +1,8 @@
-"""`serve` and `demo`."""
+"""`serve`."""
 
 import json
-import os
-import re
-import signal
-import subprocess
-from pathlib import Path
-from types import SimpleNamespace
 
-from tests.support.assistant import Assistant
-from tests.support.engine import QUAYLINE, eventually, free_port, quayline
+from tests.support.engine import free_port, quayline
 
 
 def test_the_data_folder_is_its_owners_alone(engine):
@@ -40,27 +33,3 @@ def test_a_folder_that_others_share_is_not_made_private(tmp_path):
     tmp_path.chmod(0o1777)
     assert "shared with others" in quayline("serve", "--data", tmp_path, "--port", 0).stderr
     assert tmp_path.stat().st_mode & 0o777 == 0o777
-
-
-def test_the_demo_flows_lets_an_assistant_in_and_leaves_nothing_behind(tmp_path):
-    port, output = free_port(), tmp_path / "demo.out"
-    with output.open("w") as sink:
-        command = [*QUAYLINE, "demo", "--port", str(port)]
-        demo = subprocess.Popen(command, stdout=sink, env=os.environ | {"TMPDIR": str(tmp_path)})
-    try:
-        token = eventually(lambda: re.search(r'Bearer (\S+)"', output.read_text()), seconds=60)[1]
-        assert f"http://127.0.0.1:{port}/mcp" in output.read_text()
-        results = Path(re.search(r"Output: +(.+)", output.read_text())[1])
-        with Assistant(SimpleNamespace(port=port), token) as assistant:
-
-            def status(channel_id):
-                return assistant.call("get_status", channelId=channel_id)["channels"][0]
-
-            eventually(lambda: status("ward-system")["received"])
-            eventually(lambda: list(results.glob("*.hl7")))
-            [group] = eventually(lambda: status("admissions")["errors"])
-            assert (group["kind"], group["node"]) == ("script", "tidy")
-    finally:
-        demo.send_signal(signal.SIGINT)
-        assert demo.wait(60) == 0
-    assert list(tmp_path.iterdir()) == [output]

@@ -1,0 +1,51 @@
+"""Finds the examples, and points their local variables at free ports and a scratch folder."""
+
+import socket
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+import apsw
+
+from quayline.documents.base import Json
+from quayline.documents.yaml_files import read_documents
+
+_HERE = Path(__file__).parent
+# A wheel holds the examples here. A checkout has them at its top.
+EXAMPLES = (
+    _HERE / "example_files" if (_HERE / "example_files").is_dir() else _HERE.parents[2] / "examples"
+)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    documents: list[Json]
+    values: dict[str, str]
+    """Of the local variables, by id."""
+
+
+def prepare_examples(scratch: Path) -> Prepared:
+    prepared = Prepared([], {})
+    with ExitStack() as held_ports:
+        for file in sorted(EXAMPLES.glob("*/*.yaml")):
+            for document in read_documents(file.read_bytes()):
+                if document.get("local"):
+                    value = _value_for(document["id"], file.parent, scratch, held_ports)
+                    document["value"] = prepared.values[document["id"]] = value
+                prepared.documents.append(document)
+    return prepared
+
+
+def _value_for(variable: str, example: Path, scratch: Path, held_ports: ExitStack) -> str:
+    """The last word of a variable's id tells what it names."""
+    name, _, kind = variable.rpartition("-")
+    if kind == "port":
+        listener = held_ports.enter_context(socket.create_server(("127.0.0.1", 0)))
+        return str(listener.getsockname()[1])
+    if kind == "database":
+        file = scratch / f"{name}.db"
+        with closing(apsw.Connection(str(file))) as database, database:
+            database.execute((example / "schema.sql").read_text("utf-8"))
+        return f"sqlite://{quote(str(file))}"
+    return str(scratch / name)
