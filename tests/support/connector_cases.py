@@ -44,6 +44,8 @@ class Peer(ExitStack):
     can_hang = True
     is_watched = True
     """Whether the channel's status tells that the peer is away. A listener cannot know."""
+    leaves_fragments = False
+    """Whether a transfer that is cut short is meant to leave its start in the error queue."""
     stages_when_down = ("connect",)
     """What `settings.test()` may name after `kill`. Empty if there is no connection to test."""
 

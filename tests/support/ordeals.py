@@ -121,13 +121,15 @@ class Trial:
 
         def is_done():
             time.sleep(0.2)
-            return sent[-1] in numbers() and not any(self._status()["queues"].values())
+            has_arrived, queues = sent[-1] in numbers(), self._status()["queues"]
+            return has_arrived and not (queues["inbound"] or queues["outbound"])
 
         with suppress(AssertionError):  # the test tells what is missing
             eventually(is_done, seconds=_PATIENCE / 2)
         arrived = numbers()
         self._seen += len(arrived)
-        assert self._engine.errors(self.peer.name) == {}
+        fragments = {("parse", "source")} if self.peer.leaves_fragments else set()
+        assert set(self._engine.errors(self.peer.name)) <= fragments
         return Passage(sent, arrived, sent_again)
 
     def _outage(self, begin, *, is_death=False):

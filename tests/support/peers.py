@@ -1,4 +1,4 @@
-"""The systems on either side of an MLLP channel, which misbehave on cue."""
+"""The systems on either side of an MLLP or TCP channel, which misbehave on cue."""
 
 import socket
 import threading
@@ -88,6 +88,8 @@ def send(document, *messages):
 class Receiver:
     """`answer(message, connection)` gives the bytes to reply with, or None for silence."""
 
+    frames_from = staticmethod(frames_from)
+
     def __init__(self, answer=None):
         self.port = free_port()
         self.answer = answer or (lambda message, _: ack(control_id_of(message)))
@@ -129,6 +131,27 @@ class Receiver:
 
     def _serve(self, connection):
         with suppress(OSError), connection:
-            for message in frames_from(connection):
-                self.messages.append(message)
-                connection.sendall(self.answer(message, connection) or b"")
+            self.converse(connection)
+
+    def converse(self, connection):
+        for message in self.frames_from(connection):
+            self.messages.append(message)
+            connection.sendall(self.answer(message, connection) or b"")
+
+
+def prefixed_frames_from(connection):
+    """Each follows its length, in four bytes."""
+    with connection.makefile("rb") as stream:
+        while len(prefix := stream.read(4)) == 4:
+            if len(body := stream.read(int.from_bytes(prefix))) == int.from_bytes(prefix):
+                yield body
+
+
+class PrefixingSender(RetryingSender):
+    def is_accepted(self, connection, message):
+        connection.sendall(len(message).to_bytes(4) + message)
+        return code_of(next(prefixed_frames_from(connection), b"")) == "AA"
+
+
+class PrefixingReceiver(Receiver):
+    frames_from = staticmethod(prefixed_frames_from)
