@@ -14,7 +14,7 @@ from quayline.pipeline.plan import Plan
 from quayline.runtime.channel_context import Parcel
 from quayline.runtime.link import Link
 from quayline.runtime.live_channel import LiveChannel
-from quayline.runtime.logs import start_logging
+from quayline.runtime.logs import log_to, start_logging
 from quayline.runtime.resources import Environment, Resources
 from quayline.runtime.status import Activity
 from quayline.storage.objects import ChannelState
@@ -36,6 +36,7 @@ class Worker:
         if hasattr(self, "_resources"):
             self._resources.use(environment)
         else:
+            log_to(environment.folder)
             self._resources = Resources(environment)
 
     async def restore(self, plan: Plan, state: ChannelState) -> None:

@@ -14,7 +14,7 @@ import uvicorn
 from quayline import system
 from quayline.errors import InvalidError, UnavailableError
 from quayline.operations.engine import Engine
-from quayline.runtime.logs import start_logging
+from quayline.runtime.logs import log_to, start_logging
 from quayline.storage.folder import Address, DataFolder
 
 _SECONDS_FOR_LOCK = 3
@@ -40,6 +40,7 @@ async def supervise(
             place=str(folder.path),
             remedy="stop it first, or give this one a folder of its own with --data",
         )
+    log_to(folder)
     listener = _listen(host, port)
     engine = Engine(folder, lock)
     stopping = asyncio.Event()
