@@ -9,6 +9,7 @@ import typer
 from quayline.cli import (
     accounts,
     administration,
+    backups,
     channels,
     files,
     logs,
@@ -41,6 +42,7 @@ for module in (
     scripts,
     accounts,
     administration,
+    backups,
 ):
     app.add_typer(module.app)
 

@@ -55,6 +55,14 @@ def data_folder() -> Path:
     return Path(_chosen.data or os.environ.get("QUAYLINE_DATA") or typer.get_app_dir("quayline"))
 
 
+def local_folder() -> DataFolder:
+    """For a command that works on the files themselves."""
+    if _chosen.url:
+        remedy = "run it on the engine's machine, with --data"
+        raise InvalidError("this command cannot act from afar", place="--url", remedy=remedy)
+    return DataFolder(data_folder().resolve())
+
+
 def call(operation: str, **arguments: Any) -> Any:
     given = {key: value for key, value in arguments.items() if value is not None}
     if _chosen.url:

@@ -41,6 +41,13 @@ async def set_setting(call: Call, arguments: SetSetting) -> SettingList:
     return SettingList(settings=settings.flat())
 
 
+@administration(Effect.READS_CONTENT)
+async def record_backup(call: Call, arguments: Arguments) -> Arguments:
+    """Puts in the audit log that a backup, which holds every message, is about to be taken."""
+    call.engine.audit.record("CONTENT_READ", call.caller, tool=call.operation.name, kind="backup")
+    return arguments
+
+
 @dataclass(frozen=True, kw_only=True)
 class AuditPage(Declared):
     entries: list[Json]

@@ -1,0 +1,6 @@
+"""Copies a data folder while its engine runs, and makes a new one from such a copy."""
+
+from collections.abc import Callable
+
+Report = Callable[[str, int, int], None]
+"""Is told the stage, how many of its bytes are done, and how many it has."""
