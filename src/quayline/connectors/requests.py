@@ -1,5 +1,6 @@
 """An HTTP request as users describe it, with node tags. Lookups and destinations share it."""
 
+import codecs
 import re
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
@@ -28,8 +29,9 @@ _FORM = "application/x-www-form-urlencoded"
 
 def format_of(content_type: str) -> str | None:
     """The format that a media type stands for, such as json for application/fhir+json."""
-    found = re.search(r"json|xml|hl7|x12|edifact|csv|dicom", content_type.partition(";")[0].lower())
-    return found and found[0]
+    media_type = content_type.partition(";")[0].lower()
+    found = re.findall(r"json|xml|hl7|x12|edifact|csv|dicom", media_type)
+    return found[-1] if found else None  # application/dicom+json is JSON
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +52,8 @@ class RequestSettings(Declared):
         if self.body and not self._stated_type:
             cause = "a body needs a contentType, so that its values can be escaped"
             raise InvalidError(cause, remedy="add one, such as application/json")
+        if self.body:
+            _charset_of(self._stated_type or "")
 
     @property
     def sends_message(self) -> bool:
@@ -67,7 +71,8 @@ class RequestSettings(Declared):
         content_type = self._stated_type or MEDIA_TYPES.get(format_name, "application/octet-stream")
         body = message if self.sends_message else None
         if self.body is not None:
-            body = charsets.encode(_fill(self.body, resolve, _escape_for(content_type)), "utf-8")
+            text = _fill(self.body, resolve, _escape_for(content_type))
+            body = charsets.encode(text, _charset_of(content_type))
         if body is not None:
             headers.setdefault("content-type", content_type)
         path = _fill(self.path, resolve, for_url)
@@ -77,6 +82,14 @@ class RequestSettings(Declared):
     def _stated_type(self) -> str | None:
         stated = (text for name, text in self.headers.items() if name.lower() == "content-type")
         return self.content_type or next(stated, None)
+
+
+def _charset_of(content_type: str) -> str:
+    found = re.search(r';\s*charset="?([\w:.-]+)', content_type, re.IGNORECASE)
+    try:
+        return codecs.lookup(found[1] if found else "utf-8").name
+    except LookupError:
+        raise InvalidError("unknown charset", place="contentType", remedy="use utf-8") from None
 
 
 def _fill(text: str, resolve: Resolve, escape: Escape | None) -> str:

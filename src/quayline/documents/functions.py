@@ -148,7 +148,7 @@ class LookupFunction(Function):
     cache_key: CacheKey | None = None
     """Keep the whole answer in the message cache: the list of rows, or the response's text."""
     not_found: Literal["error", "continue", "discard"] = "error"
-    """For a query that has results to write but gives no row, or for HTTP 404."""
+    """For an answer that has none of the results, such as no row, or for HTTP 404."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -177,7 +177,7 @@ class WebServiceFunction(RequestSettings, LookupFunction):
         "type": "webService",
         "connection": "fhir",
         "method": "GET",
-        "path": "Patient?identifier={PID-3.1}",
+        "path": "Patient?identifier={s[required]:PID-3.1}",
         "results": [{"from": "/entry/[1]/resource/id", "cacheKey": "patient"}],
     }
 

@@ -16,21 +16,28 @@ _SQL_TOKEN = re.compile(
 )
 
 
+def _whole(value: str) -> str:
+    """A script can cut a character in two, and no library can send the half."""
+    if not value.isascii() and re.search(r"[\ud800-\udfff]", value):
+        raise ExpressionError("a value holds half of a character", remedy="check what cut it")
+    return value
+
+
 def for_url(value: str, before: str) -> str:
     if "?" not in before and value in (".", ".."):
         raise ExpressionError("a value of only dots would leave the URL's path", data=value)
-    return quote(value, safe="")
+    return quote(_whole(value), safe="")
 
 
 def for_header(value: str, before: str) -> str:
     """Spaces for line breaks, and percent escapes for whatever else a header cannot carry."""
     printable = "".join(map(chr, range(0x20, 0x7F)))
-    return quote(re.sub(r"[\r\n\t]+", " ", value).strip(), safe=printable)
+    return quote(re.sub(r"[\r\n\t]+", " ", _whole(value)).strip(), safe=printable)
 
 
 def for_file_name(value: str, before: str) -> str:
     """No separators, nothing that Windows refuses, and no dot that hides a file or climbs out."""
-    name = _UNFIT_FOR_FILE_NAME.sub("_", value)
+    name = _UNFIT_FOR_FILE_NAME.sub("_", _whole(value))
     starts_name = not before.rpartition("/")[2].strip(".")
     return f"_{name[1:]}" if starts_name and name.startswith(".") else name
 
@@ -44,7 +51,7 @@ class Statement:
 
     def values(self, resolve: Resolve) -> list[str | None]:
         """An empty value is NULL, which suits a column of any type, unless it is the default."""
-        filled = [(each, each.fill(resolve)) for each in self.parameters]
+        filled = [(each, _whole(each.fill(resolve))) for each in self.parameters]
         return [text if text or each.tags[0].default == "" else None for each, text in filled]
 
 

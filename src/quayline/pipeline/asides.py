@@ -29,7 +29,7 @@ def preprocess(
     scope = Scope.without_message(program.plan.format, metadata)
     text = program.plan.channel.source.preprocessor or ""
     body, outcome = _run(program, effects, SOURCE, text, "preprocessor", lambda: (scope, frame))
-    return body, Context(cache=scope.cache).to_json(), outcome
+    return body, _context_of(scope), outcome
 
 
 def run_scheduled(program: Program, effects: Effects, script_id: str, text: str) -> Outcome:
@@ -47,6 +47,9 @@ def take_in_with_scripts(
         body, context, outcome = preprocess(program, begin(), frame, metadata)
         if outcome.failures:
             return failed(own, frame, outcome.failures[0])._replace(outcome=outcome)
+        if outcome.discarded_by:
+            receipt = receipt_for(own, frame, None, None)
+            return Intake([Member(frame, None, context)], receipt, outcome)
     begin().entering(SOURCE, parsing=True)
     members, receipt, _ = take_in(own, body)
     members = [member._replace(context=context) for member in members]
@@ -69,8 +72,12 @@ def _answered(
     if body is not None:
         effects.changes.append(Reply(body))
     failure = next(iter(outcome.failures), None)
-    answered = Member(member.body, failure, Context(cache=scope.cache).to_json(), outcome)
+    answered = Member(member.body, failure, _context_of(scope), outcome)
     return answered, receipt_for(own, member.body, outcome.reply, failure)
+
+
+def _context_of(scope: Scope) -> str:
+    return Context(cache=scope.cache, discarded=scope.discarded and scope.error is None).to_json()
 
 
 def run_response(

@@ -1,14 +1,15 @@
 """Checks a document whole. A channel's check makes its plan."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from quayline.documents import KINDS
 from quayline.documents.base import DEFAULT_ZONE, Document, Json
 from quayline.documents.channel import Channel
-from quayline.documents.functions import TableFunction
+from quayline.documents.functions import Function, TableFunction, WebServiceFunction
 from quayline.documents.graph import graph_problems
 from quayline.documents.library import Library
 from quayline.documents.nodes import MappingNode
@@ -27,6 +28,7 @@ from quayline.scripting.syntax import check_global_name
 from quayline.validation import Leaf, leaves, validate
 
 _MAKES_MESSAGE = re.compile(r"\b(?:parse|create|call)(\w+?)(?:String|Message|WebService)\b")
+_RESPONSE_FORMATS = ("json", "xml", "hl7", "text")
 _FILLED_AT_DELIVERY = (
     TagKind.SYSTEM_DATE,
     TagKind.MESSAGE_ID,
@@ -58,8 +60,8 @@ def make_plan(raw: Json, revision: str, around: Surroundings) -> Plan:
     formats = [own, *templates.values(), *_other_formats(found, scripts)] if own else []
     channel = _validated(raw | {"kind": "channel"}, NamedChecks(around, zone, formats), problems)
     problems += graph_problems(raw)
-    if channel:
-        problems += _column_problems(channel, around.library)
+    if channel and own:
+        problems += _function_problems(channel, own, around)
     if problems or own is None:
         raise ProblemsError(problems)
     literals = {*channel.declared_cache, *(word for each in scripts for word in quoted_words(each))}
@@ -134,7 +136,7 @@ def _template_formats(
 ) -> dict[str, Format[Any]]:
     formats: dict[str, Format[Any]] = {}
     for leaf in found if own else ():
-        if leaf.key == "template" and ".functions[" in leaf.place:
+        if leaf.key == "template" and leaf.place.endswith("].template"):
             place = leaf.place.removesuffix("template")
             made = _format_of(leaf.holder, own.name if own else "", place, limits, problems)
             if isinstance(made, TextFormat):
@@ -152,7 +154,7 @@ def _other_formats(found: list[Leaf], scripts: list[str]) -> list[Format[Any]]:
     for leaf in found:
         if leaf.key == "replaceMessage" and leaf.value:
             stated = leaf.holder.get("responseFormat")
-            names |= {str(stated)} if stated else {"hl7", "json", "xml", "text"}
+            names |= {str(stated)} if stated else {*_RESPONSE_FORMATS}
     return [FORMATS[name]() for name in FORMATS.names() if name in names]
 
 
@@ -167,16 +169,32 @@ def _connector_tags(found: list[Leaf]) -> dict[str, tuple[Tag, ...]]:
     return {node: tuple(named.values()) for node, named in tags.items()}
 
 
-def _column_problems(channel: Channel, library: Library) -> Iterator[QuaylineError]:
+def _function_problems(
+    channel: Channel, own: Format[Any], around: Surroundings
+) -> Iterator[QuaylineError]:
     for node in channel.nodes:
         for index, function in enumerate(node.functions if isinstance(node, MappingNode) else ()):
-            if isinstance(function, TableFunction):
-                table = library.find(TableVariable, function.table, channel.zone)
-                for key, name in (("from", function.from_column), ("to", function.to_column)):
-                    try:
-                        table.column(name, 0)
-                    except InvalidError as error:
-                        yield error.within(f"nodes[{node.id}].functions[{index}].{key}Column")
+            for key, check in _later_checks(function, channel.zone, own, around):
+                try:
+                    check()
+                except QuaylineError as error:
+                    yield error.within(f"nodes[{node.id}].functions[{index}].{key}")
+
+
+def _later_checks(
+    function: Function, zone: str, own: Format[Any], around: Surroundings
+) -> Iterator[tuple[str, Callable[[], object]]]:
+    """Of the keys whose meaning depends on another key of their function."""
+    if isinstance(function, TableFunction):
+        table = around.library.find(TableVariable, function.table, zone)
+        yield "fromColumn", partial(table.column, function.from_column, 0)
+        yield "toColumn", partial(table.column, function.to_column, 1)
+    elif isinstance(function, WebServiceFunction) and function.results:
+        names = [function.response_format] if function.response_format else _RESPONSE_FORMATS
+        formats = [own if name == own.name else FORMATS[name]() for name in names]
+        check_path = NamedChecks(around, zone, formats).by_name()["path"]
+        for index, result in enumerate(function.results):
+            yield f"results[{index}].from", partial(check_path, result.from_)
 
 
 def _name_problems(document: PublishedFunctions, library: Library) -> Iterator[QuaylineError]:

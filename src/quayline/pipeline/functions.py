@@ -18,6 +18,7 @@ from quayline.expressions.tags import compile_template
 from quayline.formats.textual import TextMessage
 from quayline.pipeline import lookups
 from quayline.pipeline.conditions import compile_condition
+from quayline.pipeline.copying import copy_node
 from quayline.pipeline.plan import format_key
 from quayline.scripting.api.data import table_named
 from quayline.scripting.call import parsed
@@ -34,14 +35,22 @@ def compile_function(function: Function, sandbox: Sandbox) -> Action:
     if function.when is None:
         return act
     holds = compile_condition(function.when, sandbox)
-    return lambda scope, effects: holds(scope, effects) and act(scope, effects)
+
+    def act_if_it_holds(scope: Scope, effects: Effects) -> None:
+        if holds(scope, effects) and not scope.discarded and scope.error is None:
+            act(scope, effects)
+
+    return act_if_it_holds
 
 
 def _set(function: SetFunction, sandbox: Sandbox) -> Action:
     template = compile_template(function.node or function.value or "")
+    # In JSON, words round a tag can only make a string, where the value's quotes would show.
+    can_be_json = len(template.parts) < 2 or template.fixed_start.lstrip()[:1] in ("{", "[", '"')
 
     def act(scope: Scope, effects: Effects) -> None:
-        message, as_node = scope.message, function.node is not None
+        message = scope.message
+        as_node = function.node is not None and (can_be_json or message.format.name != "json")
         escape = message.escape if as_node and isinstance(message, TextMessage) else None
         text = template.fill(resolver(scope, effects), escape)
         if function.path is None:
@@ -56,11 +65,7 @@ def _set(function: SetFunction, sandbox: Sandbox) -> Action:
 def _copy(function: CopyFunction, sandbox: Sandbox) -> Action:
     def act(scope: Scope, effects: Effects) -> None:
         origin = scope.source if function.from_source else scope.message
-        if origin.format.name == scope.message.format.name and origin.get_count(function.from_):
-            scope.message.set_node(function.to, origin.get_node(function.from_))
-        # Nothing to copy empties a node that is there, and makes none.
-        elif (value := origin.get_value(function.from_)) or scope.message.get_count(function.to):
-            scope.message.set_value(function.to, value)
+        copy_node(origin, function.from_, scope.message, function.to)
 
     return act
 

@@ -85,7 +85,12 @@ def web_service(function: WebServiceFunction) -> Callable[[Scope, Effects], None
             scope.cache[function.cache_key] = json.dumps(text_of(response))
         if function.results or function.replace_message:
             answer = _parsed(response, function.response_format, effects)
-            values = {result.from_: answer.get_value(result.from_) for result in function.results}
+            paths = [result.from_ for result in function.results]
+            # A search that finds nothing still answers 200, and must not blank the nodes.
+            if paths and not any(map(answer.get_count, paths)):
+                _not_found(function, scope, RefusedError("the response has none of the results"))
+                return
+            values = {path: answer.get_value(path) for path in paths}
             scope.message = answer if function.replace_message else message
             for result in function.results:
                 write(result, values[result.from_], scope)

@@ -13,6 +13,7 @@ from quayline.expressions.escaping import as_statement
 from quayline.expressions.tags import Tag, TagKind, compile_template
 from quayline.file_paths import outside
 from quayline.formats import Format
+from quayline.formats.textual import TextFormat
 from quayline.limits import Limits
 from quayline.scripting.outline import Reference, references
 from quayline.scripting.syntax import check_global_name, check_syntax
@@ -50,7 +51,13 @@ class NamedChecks:
             "outgoing": partial(self._template, with_passwords=True),
             "statement": self._statement,
             "folder": partial(outside, self.around.data_folder),
+            "batch": self._batch,
         }
+
+    def _batch(self, _: object) -> None:
+        if self.formats and not any(isinstance(each, TextFormat) for each in self.formats):
+            cause = "messages of this format cannot share a file"
+            raise InvalidError(cause, remedy="leave batch out")
 
     def _reference(self, check: str, object_id: str) -> None:
         self.around.library.find(REFERENCES[check][0], object_id, self.zone)

@@ -41,6 +41,8 @@ class Program:
 
     def run_message(self, incoming: Incoming, effects: Effects) -> Outcome:
         """Depth first, in the order listed. A failure ends its own branch only."""
+        if incoming.context and Context.of(incoming.context).discarded:
+            return Outcome(incoming.id, [SOURCE], discarded_by=SOURCE)
         try:
             scope, first = self.begin(incoming, effects)
         except NodeFailedError as error:

@@ -3,14 +3,14 @@
 import asyncio
 import json
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from http import HTTPStatus
 from typing import Any
 
-from quayline.connectors.base import Metadata, Receipt, Services
+from quayline.connectors.base import Lot, Metadata, Receipt, Services
 from quayline.documents.nodes import SOURCE
 from quayline.errors import InvalidError, LimitError, QuaylineError, UnavailableError
 from quayline.formats import Format
@@ -38,6 +38,7 @@ class ChannelInbox:
         self.refused = 0
         self.commits = GroupCommit(context)
         self._context = context
+        self._accepting: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     @property
     def format(self) -> Format[Any]:
@@ -75,26 +76,37 @@ class ChannelInbox:
     async def store(
         self, messages: Sequence[bytes], metadata: Metadata, bookmarks: Mapping[str, Any]
     ) -> None:
-        if messages and self._context.plan.channel.source.preprocessor is not None:
-            await self._take(messages, metadata, {SOURCE: bookmarks})
-            return
-        described = _as_json(*metadata.items())
-        arrivals = [Arrival(body, described, [Member(body)]) for body in messages]
-        await self.commits.add(arrivals, {SOURCE: bookmarks})
+        await self.store_together([Lot(messages, metadata, bookmarks)])
 
-    async def store_error(self, error: QuaylineError, metadata: Metadata) -> None:
-        unread = Member(b"", Failure.of(error, SOURCE))
-        await self.commits.add([Arrival(b"", json.dumps(metadata), [unread])], {})
+    async def store_together(self, lots: Sequence[Lot]) -> None:
+        arrivals, marks = list[Arrival](), dict[str, Any]()
+        for messages, metadata, bookmarks in lots:
+            marks |= bookmarks
+            if messages and self._context.plan.channel.source.preprocessor is not None:
+                await self._take(messages, metadata, {SOURCE: marks})
+                marks = {}
+            else:
+                described = _as_json(*metadata.items())
+                arrivals += (Arrival(body, described, [Member(body)]) for body in messages)
+        if arrivals or marks:
+            await self.commits.add(arrivals, {SOURCE: marks})
+
+    async def store_error(
+        self, error: QuaylineError, metadata: Metadata, body: bytes = b""
+    ) -> None:
+        unread = Member(body, Failure.of(error, SOURCE))
+        await self.commits.add([Arrival(body, json.dumps(metadata), [unread])], {})
 
     async def accept(self, parcel: Parcel) -> None:
         """From another channel."""
-        await self.commits.drain()
-        if (await self._context.queues.state(HAND_OVER)).get(parcel.queue) == parcel.stamp:
-            await self.commits.add([], {})  # its commit may have held although its sync failed
-        else:
-            await self._take(
-                [parcel.body], parcel.metadata, {HAND_OVER: {parcel.queue: parcel.stamp}}
-            )
+        # A sender that was restarted repeats a parcel that may still be in the preprocessor.
+        async with self._accepting[parcel.queue]:
+            await self.commits.drain()
+            if (await self._context.queues.state(HAND_OVER)).get(parcel.queue) == parcel.stamp:
+                await self.commits.add([], {})  # its commit may have held although its sync failed
+            else:
+                states = {HAND_OVER: {parcel.queue: parcel.stamp}}
+                await self._take([parcel.body], parcel.metadata, states)
 
     async def run_script(self, script: str) -> None:
         if fault := await run_alone(self._context, self._context.plan, SOURCE, script):
@@ -136,6 +148,10 @@ class ChannelInbox:
                 for frame, intake in zip(frames, intakes, strict=True)
             ]
             await self.commits.add(arrivals, states, waiters)
+        except asyncio.CancelledError:
+            if host:  # its cache writes may yet be stored, and no script must read before that
+                await self.commits.drain()
+            raise
         finally:
             if host:
                 host.close()

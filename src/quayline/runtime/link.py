@@ -53,6 +53,11 @@ class Link(asyncio.Protocol):
     def close(self) -> None:
         self._transport.close()
 
+    def abandon_calls(self) -> None:
+        """Stop working on the other side's calls."""
+        for task in self._serving:
+            task.cancel()
+
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
 

@@ -86,6 +86,7 @@ class _Runner:
 
     def kill(self) -> None:
         self.link.close()
+        self.link.abandon_calls()  # or its query would keep a session, and its locks
         with suppress(ProcessLookupError):
             self.process.kill()
 

@@ -83,6 +83,7 @@ def _source_step(
         _require_none(run_scheduled(program, begin(), script.id, script.script).failures)
     members = take_in_with_scripts(program, begin, sample, "{}", replying=True).members
     _require_none([member.failure for member in members if member.failure])
+    members = [member for member in members if not Context.of(member.context).discarded]
     if len(members) == 1:
         incoming = Incoming(TEST_MESSAGE_ID, "{}", members[0].context, members[0].body)
         scope, _ = program.begin(incoming, begin())

@@ -11,8 +11,8 @@ from quayline.documents.nodes import SOURCE
 from quayline.errors import (
     InvalidError,
     NotFoundError,
+    QuaylineError,
     RunInProgressError,
-    UnavailableError,
     suggest,
 )
 from quayline.pipeline.failures import Facts, Failure
@@ -188,7 +188,7 @@ class Trials:
                 taken: TakenStep = await host.run("take_step", trial.node, state, trial.last_id + 1)
         except RunnerDiedError as death:
             taken = TakenStep(failure=death.failure)
-        except UnavailableError as error:
+        except QuaylineError as error:
             taken = TakenStep(failure=Failure.of(error, trial.node))
         _note_step(trial, taken)
         trial.destination_is_next = any(node in plan.channel.destinations for node in taken.next)

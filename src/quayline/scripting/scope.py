@@ -21,6 +21,8 @@ class Context(NamedTuple):
     """The message whose sender may be waiting for a reply."""
     tags: Mapping[str, str] | None = None
     """For an output: the values that its connector's tags had when it was queued."""
+    discarded: bool = False
+    """A preprocessor or a reply script discarded it."""
 
     @classmethod
     def of(cls, stored: str | None) -> "Context":
