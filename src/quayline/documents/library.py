@@ -45,6 +45,8 @@ def can_see(zone: str, other: str) -> bool:
 class Library:
     objects: Mapping[tuple[str, str], Document] = field(default_factory=dict)
     """By kind and id."""
+    unfit: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    """The zones of those that fail their checks."""
     version: str = field(default_factory=lambda: os.urandom(8).hex(), init=False)
 
     def all(self, wanted: type[D], zone: str) -> list[D]:
@@ -57,7 +59,12 @@ class Library:
         if isinstance(found, wanted) and can_see(zone, found.zone):
             return found
         remedy = suggest(object_id, [each.id for each in self.all(wanted, zone)])
-        raise InvalidError(f"this zone has no such {noun}", remedy=remedy, data=object_id)
+        cause = f"this zone has no such {noun}"
+        if found and can_see(zone, found.zone):
+            cause = f"this {kind} is no {noun}"
+        elif can_see(zone, self.unfit.get((kind, object_id), "")):
+            cause, remedy = f"this {kind} has problems of its own", "mend those first"
+        raise InvalidError(cause, remedy=remedy, data=object_id)
 
     def exposed(self, tag: Tag, zone: str) -> str:
         """Only to fill in what is about to be sent."""

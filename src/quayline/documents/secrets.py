@@ -8,6 +8,7 @@ from typing import Any
 from quayline.content import WITHHELD
 from quayline.documents import KINDS
 from quayline.documents.base import Json
+from quayline.documents.connection import WebServiceConnection
 from quayline.documents.library import Library
 from quayline.documents.settings_tags import CONNECTOR, password_tag, with_variables
 from quayline.errors import InvalidError
@@ -17,6 +18,7 @@ _DECIDES_RECIPIENT = re.compile(
     r"(?i)(?:^|\.)(?:type|host\w*|port|user\w*|\w*url|\w*tls|security|clientId|headers?|secretIn"
     r"|connection|ignoreHostKey)(?:[.\[]|$)"
 )
+_FUNCTION = re.compile(r"nodes\[[^]]*\]\.functions\[[^]]*\](?=\.)")
 _PASSWORD_TAG = re.compile(r"(?i)\{(?:v|ws)-pass[\[:]")
 
 
@@ -56,32 +58,43 @@ def with_secrets(document: Json, secrets: Mapping[str, str]) -> Json:
 
 
 def owner_of(place: str) -> str:
-    """The place of the connector that a setting belongs to. Empty for a connection's."""
-    return found[0] if (found := CONNECTOR.match(place)) else ""
+    """The place of the connector or function that has a setting. Empty for a connection's."""
+    return found[0] if (found := CONNECTOR.match(place) or _FUNCTION.match(place)) else ""
 
 
 def password_uses(document: Json) -> Iterator[Leaf]:
     """The settings that hold a secret, or that send one through a tag."""
     for leaf in leaves(KINDS[document["kind"]], document):
-        in_settings = document["kind"] != "channel" or owner_of(leaf.place)
-        is_tagged = isinstance(leaf.value, str) and _PASSWORD_TAG.search(leaf.value)
-        if (leaf.is_secret and leaf.value is not None) or (
-            in_settings and leaf.checks and is_tagged
-        ):
+        is_tagged = "outgoing" in leaf.checks and _PASSWORD_TAG.search(str(leaf.value))
+        if is_tagged or (leaf.is_secret and leaf.value is not None):
             yield leaf
 
 
+def decides_recipient(leaf: Leaf) -> bool:
+    key = leaf.place.removeprefix(owner_of(leaf.place))
+    return not leaf.is_secret and bool(_DECIDES_RECIPIENT.search(key))
+
+
 def recipients(document: Json, library: Library) -> dict[str, dict[str, Any]]:
-    """By owner: the settings that decide who gets its passwords, with variables filled in."""
+    """By owner: the settings that decide who gets its passwords, with references followed."""
     declared = KINDS[document["kind"]]
     found: dict[str, dict[str, Any]] = {}
     for leaf in leaves(declared, with_variables(declared, document, library)[0]):
         owner = owner_of(leaf.place)
-        is_setting = owner or document["kind"] != "channel"
-        if (
-            is_setting
-            and not leaf.is_secret
-            and _DECIDES_RECIPIENT.search(leaf.place[len(owner) :])
-        ):
-            found.setdefault(owner, {})[leaf.place] = str(leaf.value)
+        if (owner or document["kind"] != "channel") and decides_recipient(leaf):
+            value: Any = str(leaf.value)
+            if "webService" in leaf.checks:
+                value = value, _route_of(library.objects.get(("connection", value)))
+            found.setdefault(owner, {})[leaf.place.removeprefix(owner)] = value
     return found
+
+
+def _route_of(connection: object) -> object:
+    if not isinstance(connection, WebServiceConnection):
+        return None
+    return (
+        connection.url,
+        connection.headers,
+        connection.tls and connection.tls.ca,
+        *connection.addresses(),
+    )

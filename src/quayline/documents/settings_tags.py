@@ -2,6 +2,7 @@
 
 import copy
 import re
+from dataclasses import replace
 from typing import Any
 
 from quayline.documents.base import DEFAULT_ZONE, Json
@@ -17,19 +18,23 @@ _MENTION = re.compile(r"\{(?:v|v-pass|ws-pass)[\[:]", re.IGNORECASE)
 
 
 def password_tag(value: object) -> Tag | None:
-    """The tag, if the value is one password tag and nothing else."""
+    """The tag, if a secret setting is one tag that names a password. {v:name} serves too."""
     if not isinstance(value, str) or not _MENTION.match(value):
         return None
     try:
         template = compile_template(value)
     except ExpressionError:
         return None
-    alone = len(template.parts) == 1 and template.tags[0].is_password
-    return template.tags[0] if alone else None
+    if len(template.parts) != 1 or not template.tags:
+        return None
+    [tag] = template.tags
+    return tag if tag.is_password else replace(tag, kind=TagKind.VARIABLE_PASSWORD)
 
 
 def with_variables(declared: Any, raw: Json, library: Library) -> tuple[Json, list[QuaylineError]]:
     """A copy of the document with its settings filled in, and what could not be."""
+    if raw.get("kind") == "variable":
+        return raw, []  # it has no settings, and a long table is not worth copying
     filled, problems = copy.deepcopy(raw), list[QuaylineError]()
     zone, is_connection = str(raw.get("zone", DEFAULT_ZONE)), raw.get("kind") == "connection"
     for leaf in leaves(declared, filled):
@@ -51,7 +56,8 @@ def _filled(leaf: Leaf, library: Library, zone: str) -> Any:
         return leaf.value if tag is None else secret and secret.expose()
     is_template = bool({"template", "outgoing"} & {*leaf.checks})
     # In a body or a statement a variable is a value like any other, escaped for each message.
-    if {"script", "statement"} & {*leaf.checks} or (is_template and "folder" not in leaf.checks):
+    is_path = bool({"folder", "remoteFolder"} & {*leaf.checks})
+    if {"script", "statement"} & {*leaf.checks} or (is_template and not is_path):
         return leaf.value
 
     def fixed_text(tag: Tag) -> str | None:

@@ -7,6 +7,7 @@ from itertools import count
 from typing import Any
 
 from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, SequenceNode
+from ruamel.yaml.comments import CommentedSeq
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
@@ -82,8 +83,19 @@ def write_document(document: Json) -> str:
     yaml.indent(mapping=2, sequence=4, offset=2)
     yaml.width = 1_000_000  # folded lines make poor diffs
     stream = io.StringIO()
-    yaml.dump(_styled(document), stream)
+    styled = _styled(document)
+    if document.get("kind") == "variable" and isinstance(styled.get("rows"), list):
+        styled["rows"] = list(map(_on_one_line, document["rows"]))
+    yaml.dump(styled, stream)
     return stream.getvalue()
+
+
+def _on_one_line(row: Any) -> Any:
+    if not isinstance(row, list) or not all(str(cell).isprintable() for cell in row):
+        return _styled(row)
+    line = CommentedSeq(row)
+    line.fa.set_flow_style()
+    return line
 
 
 def _styled(value: Any) -> Any:

@@ -28,6 +28,8 @@ log = logging.getLogger(__name__)
 Name = tuple[str, str]
 """An object's kind and id."""
 
+_COMPUTED_TAG = re.compile(r"""(?i)\{v(?:\[[^\]]*\])*:[\w-]*['"`$]""")
+
 
 class Built(NamedTuple):
     library: Library
@@ -68,14 +70,15 @@ class Catalog:
         """The library as it would be with these whole documents, or without those that are None."""
         saved = {(each.kind, each.id): each for each in self._objects.all()}
         objects: dict[Name, Document] = {}
-        library, problems = Library(objects), dict[Name, QuaylineError]()
+        unfit_zones: dict[Name, str] = {}
+        library, problems = Library(objects, unfit_zones), dict[Name, QuaylineError]()
         names = [name for name in {**saved, **changes} if changes.get(name, True)]
         # Scripts may name any channel, so those come first.
         for name in sorted(names, key=lambda name: ["channel", *KINDS].index(name[0])):
             (kind, object_id), new = name, changes.get(name)
+            zone = str(new["zone"]) if new else saved[name].zone
             try:
                 if kind == "channel":
-                    zone = str(new["zone"]) if new else saved[name].zone
                     objects[name] = ChannelName(kind=kind, id=object_id, zone=zone)
                 elif kind == "variable" and not new and name in self.library.objects:
                     objects[name] = self.library.objects[name]  # it refers to nothing
@@ -84,7 +87,7 @@ class Catalog:
                     around = Surroundings(self.limits, self._data_folder, library)
                     objects[name] = check_document(whole, around)
             except QuaylineError as error:
-                problems[name] = error
+                problems[name], unfit_zones[name] = error, zone
         return Built(library, problems)
 
     def may_use(self, stored: Saved | Deployment, used: Document, other: Library) -> bool:
@@ -102,6 +105,8 @@ class Catalog:
                 return True
             waiting = [each for each in waiting if all(each is not one for one in named)]
             reached += [text for each in named for text in self._texts_of(each)]
+        if used.kind == "variable" and any(map(_COMPUTED_TAG.search, reached[1:])):
+            return True
         computed = (
             each for script in reached[1:] for each in references(script) if each.id is None
         )

@@ -7,7 +7,7 @@ from typing import Literal
 from quayline.access.callers import Access, Right
 from quayline.declarations import Declared
 from quayline.errors import InvalidError, UnavailableError
-from quayline.operations.addresses import listed, new_addresses
+from quayline.operations.addresses import AddressTeller, listed
 from quayline.operations.call import Call, OnChannel
 from quayline.operations.declare import Effect, operation
 from quayline.operations.paging import Paged
@@ -152,7 +152,7 @@ async def _control(call: Call, arguments: ControlChannel) -> Deployment:
 async def _deploy(call: Call, saved: Saved) -> None:
     engine = call.engine
     plan = engine.plan_of(saved)
-    question = _deploy_question(call, plan, engine.workers.plan_of(saved.id))
+    question = _deploy_question(call, saved, plan, engine.workers.plan_of(saved.id))
     call.confirm(question, otherwise=f"run: quayline channel deploy {saved.id}")
     call.ids["revision"] = saved.revision
     state = await engine.deploy(plan)
@@ -160,7 +160,7 @@ async def _deploy(call: Call, saved: Saved) -> None:
     engine.configuration.objects.set_deployment(saved.id, saved.revision, state)
 
 
-def _deploy_question(call: Call, plan: Plan, running: Plan | None) -> str:
+def _deploy_question(call: Call, saved: Saved, plan: Plan, running: Plan | None) -> str:
     lines = [f'Deploy revision {plan.revision} of the channel "{plan.channel.id}"?']
     if running:
         lines.append(
@@ -168,5 +168,5 @@ def _deploy_question(call: Call, plan: Plan, running: Plan | None) -> str:
         )
     else:
         lines.append("The channel starts, and handles live messages from now on.")
-    lines += listed(call, new_addresses(plan, running), call.engine.catalog.library)
+    lines += listed(AddressTeller(call).of_channel(saved, plan))
     return "\n".join(lines)

@@ -1,7 +1,10 @@
 """Turns what a caller sends into what would be stored: placeholders kept, secrets set apart."""
 
 import copy
+import json
 import os
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from quayline.access.callers import Right
@@ -17,13 +20,14 @@ from quayline.documents.secrets import (
     with_secrets,
 )
 from quayline.documents.settings_tags import password_tag
-from quayline.documents.variable import VALUE_KEYS
+from quayline.documents.variable import FLAG_KEYS, VALUE_KEYS, rows_for
 from quayline.documents.withheld import slots
-from quayline.errors import ForbiddenError, InvalidError, suggest
+from quayline.errors import ForbiddenError, InvalidError, ProblemsError, suggest
 from quayline.operations.call import Call
 from quayline.operations.catalog import Name
 from quayline.pipeline.plan import Plan
 from quayline.storage.objects import Saved
+from quayline.validation import Leaf, validate
 
 
 @dataclass(repr=False)
@@ -53,6 +57,11 @@ class Draft:
         """Never tell an assistant: it would learn whether a guess at a value was right."""
         before = self.before
         return before is not None and (before.stamp, before.document) == (self.stamp, self.document)
+
+    def as_saved(self) -> Saved:
+        """For views of it. It has no revision yet."""
+        zone, text = str(self.document["zone"]), json.dumps(self.document)
+        return Saved(*self.name, zone, "", 0, self.from_assistant, self.stamp, text)
 
 
 def kind_of(document: Json) -> str:
@@ -85,9 +94,13 @@ def draft_of(call: Call, given: Json, *, from_file: bool = False) -> Draft:
     draft = Draft(document, before, samples=given.get("samples", ()))
     old = before.document if before else {"kind": given["kind"]}
     old_secrets = call.engine.catalog.secrets_of(before) if before else {}
+    if document["kind"] == "variable":
+        _spell_flags(document)
     if from_file and document.get("local") is True and document.get("type") == old.get("type"):
         _keep_local_value(document, old)
     values_given = _keep_withheld(draft, old, from_file=from_file)
+    if (rows := old.get("rows")) and document.get("rows") is rows:
+        document["rows"] = rows_for(document.get("columns"), old["columns"], rows)
     _keep_secrets(call, draft, old, old_secrets)
     if call.caller.is_assistant:
         _limit_assistant(call, draft, old, values_given=values_given)
@@ -107,9 +120,17 @@ def _values(document: Json) -> dict[str, object]:
     return {slot.name: slot.value for slot in slots(document)}
 
 
+def _spell_flags(document: Json) -> None:
+    """Files also say True or yes, and what reads the stored document knows only true."""
+    for key in FLAG_KEYS:
+        if document.get(key) is not None:
+            with suppress(ProblemsError):  # the document's own check reports it
+                document[key] = validate(bool, document[key])
+
+
 def _keep_local_value(document: Json, old: Json) -> None:
     """The file's value serves only an engine that has none."""
-    document.update({key: old[key] for key in VALUE_KEYS if key in old})
+    document.update({key: old[key] for key in VALUE_KEYS if old.get(key) is not None})
 
 
 def _keep_withheld(draft: Draft, old: Json, *, from_file: bool) -> bool:
@@ -156,20 +177,31 @@ def _limit_assistant(call: Call, draft: Draft, old: Json, *, values_given: bool)
 
     library = call.engine.catalog.library
     now, earlier = recipients(document, library), recipients(old, library) if before else {}
-    known = {leaf.place: leaf.value for leaf in password_uses(old)} if before else {}
+    old_uses = list(password_uses(old)) if before else []
+    known = {leaf.place: leaf.value for leaf in old_uses}
+    # A function may move within the channel, and take its tags along.
+    allowed = [_sending(leaf, earlier) for leaf in old_uses]
     for leaf in list(password_uses(document)):
         is_tagged = not leaf.is_secret or password_tag(leaf.value)
+        if is_tagged and _sending(leaf, now) in allowed:
+            continue
+        if not leaf.is_secret or (is_tagged and known.get(leaf.place) != leaf.value):
+            remedy = "leave the setting and its address as they were, and ask the person"
+            cause = "passwords are never set through MCP, nor sent anywhere new"
+            raise ForbiddenError(cause, place=leaf.place, remedy=remedy)
         is_redirected = now.get(owner_of(leaf.place)) != earlier.get(owner_of(leaf.place))
-        if is_tagged and (
-            known.get(leaf.place) != leaf.value or (is_redirected and not leaf.is_secret)
-        ):
-            raise _not_through_mcp(leaf.place)
         if is_redirected and (is_tagged or leaf.place in draft.secrets):
             del leaf.holder[leaf.key]
             draft.secrets.pop(leaf.place, None)
             draft.notes.append(
                 f"{leaf.place} is cleared, as it would go elsewhere; a person must save it again"
             )
+
+
+def _sending(leaf: Leaf, recipients_by_owner: Mapping[str, object]) -> object:
+    """Which password goes where, and how."""
+    owner = owner_of(leaf.place)
+    return leaf.place.removeprefix(owner), leaf.value, recipients_by_owner.get(owner)
 
 
 def _not_through_mcp(place: str) -> ForbiddenError:

@@ -1,7 +1,6 @@
 """Saves the documents of users' files, and gives them back."""
 
 import base64
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -100,7 +99,7 @@ def _gathering(problems: list[QuaylineError], file: str) -> Iterator[None]:
 
 def _change(draft: Draft, samples_changed: int, saved: Saved | None) -> Change:
     (kind, object_id), before = draft.name, draft.before
-    after = Saved(kind, object_id, "", "", 0, draft.from_assistant, "", json.dumps(draft.document))
+    after = draft.as_saved()
     unchanged, latest = draft.is_unchanged and not samples_changed, saved or before
     hidden = ["a withheld value or a password changed"] * bool(
         before and before.stamp != draft.stamp

@@ -1,13 +1,13 @@
 """What every save does: check each document whole, and all that uses it, then make revisions."""
 
 import asyncio
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from quayline.access.callers import Right
 from quayline.documents.base import Document
-from quayline.documents.connection import DatabaseConnection, WebServiceConnection
 from quayline.documents.library import Library
 from quayline.documents.secrets import owner_of, password_uses, recipients
 from quayline.errors import (
@@ -18,7 +18,7 @@ from quayline.errors import (
     StaleRevisionError,
     suggest,
 )
-from quayline.operations.addresses import listed, new_addresses
+from quayline.operations.addresses import AddressTeller, listed
 from quayline.operations.call import Call
 from quayline.operations.catalog import Built
 from quayline.operations.drafts import Draft
@@ -53,15 +53,12 @@ class Saving:
         """For an assistant's save, which is of one object."""
         [draft] = self.drafts
         (kind, object_id), engine = draft.name, self.call.engine
-        libraries = (engine.catalog.library, self._built.library)
-        known, wanted = map(_addresses, libraries)
-        new = [each for each in wanted if each not in known]
-        states = {
-            name: each.state for name, each in engine.configuration.objects.deployments().items()
-        }
-        live = [name for name in self.running if states[name] is not ChannelState.STOPPED]
-        for name in live:
-            new += new_addresses(self.running[name], engine.workers.plan_of(name))
+        teller = AddressTeller(self.call, draft)
+        new = teller.of_connections(self._built.library)
+        deployed = engine.configuration.objects.deployments()
+        live = [name for name in self.running if deployed[name].state is not ChannelState.STOPPED]
+        for name in self.running:
+            new += teller.of_channel(deployed[name], self.running[name])
         if not live and not new:
             return
         lines = [f'Save the {kind} "{object_id}"?']
@@ -70,7 +67,7 @@ class Saving:
         if live:
             names = ", ".join(dict.fromkeys(map(self._channel_name, live)))
             lines.append(f"It takes effect at once, for live messages, in: {names}.")
-        lines += listed(self.call, new, *libraries) if new else []
+        lines += listed(new) if new else []
         self.call.confirm("\n".join([*lines, *draft.notes]), otherwise="run: quayline apply FILE")
 
     async def commit(
@@ -160,8 +157,8 @@ class Saving:
         return [each.objects[name] for name in names for each in libraries if name in each.objects]
 
     def _check_passwords_stay(self, stored: Saved | Deployment, library: Library) -> None:
-        """A variable that stands for a host could send another object's password elsewhere."""
-        if self.call.caller.is_assistant and "{v" in stored.text.lower():
+        """Through a variable or a connection, another object's password could go elsewhere."""
+        if self.call.caller.is_assistant and re.search(r"(?i)\{(?:v|ws-pass)", stored.text):
             document = stored.document
             before = recipients(document, self.call.engine.catalog.library)
             after = recipients(document, library)
@@ -214,9 +211,3 @@ def _is_fit(call: Call, stored: Saved | Deployment) -> bool:
     except QuaylineError:
         return False
     return True
-
-
-def _addresses(library: Library) -> list[str]:
-    kinds = (DatabaseConnection, WebServiceConnection)
-    connections = (each for each in library.objects.values() if isinstance(each, kinds))
-    return [f"{each.id}: {address}" for each in connections for address in each.addresses()]

@@ -6,7 +6,7 @@ from typing import Any
 
 from quayline.access.callers import Access, Right
 from quayline.documents.base import DEFAULT_ZONE, Id, Json
-from quayline.errors import InvalidError
+from quayline.errors import InvalidError, QuaylineError
 from quayline.formats import FORMATS
 from quayline.formats.base import from_base64
 from quayline.operations.call import Arguments, Call
@@ -15,6 +15,12 @@ from quayline.operations.drafts import draft_of, stored_before
 from quayline.operations.objects import SaveResult
 from quayline.operations.saving import Saving
 from quayline.validation import validate
+
+_COMMAND_OPTIONS = {
+    "encoding": "--encoding",
+    "separator": "--separator",
+    "skipLines": "--skip-lines",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +42,8 @@ class SetVariable(OnVariable):
 @operation(Access.FULL, Right.EDIT, Effect.CHANGES, tool=False)
 async def set_variable(call: Call, arguments: SetVariable) -> SaveResult:
     """Sets a text or password variable. One that is new is made local."""
+    if arguments.password and not arguments.value:
+        raise InvalidError("the password is empty", remedy="type one, or pipe it in")
     kind = "password" if arguments.password else "text"
     return await _save(call, arguments, {"type": kind, "local": True}, {"value": arguments.value})
 
@@ -53,18 +61,26 @@ async def import_table(call: Call, arguments: ImportTable) -> SaveResult:
     csv = FORMATS["csv"]
     options = validate(csv.options_type, arguments.format_options)
     reader = csv(options, call.engine.settings.limits)
-    columns, rows = await asyncio.to_thread(_table_in, reader, from_base64(arguments.content))
+    try:
+        columns, rows = await asyncio.to_thread(_table_in, reader, from_base64(arguments.content))
+    except QuaylineError as error:
+        for key, option in _COMMAND_OPTIONS.items():
+            error.remedy = error.remedy.replace(f"formatOptions.{key}", option)
+        raise
     return await _save(call, arguments, {"type": "table"}, {"columns": columns, "rows": rows})
 
 
 def _table_in(reader: Any, data: bytes) -> tuple[list[str], list[list[str]]]:
     """Spreadsheets pad rows with nameless columns, which are left out."""
     table = reader.parse(data)
-    named = {
-        at: name.strip() for at, name in enumerate(table.layout.columns.names, 1) if name.strip()
-    }
+    names = dict(enumerate(map(str.strip, table.layout.columns.names), 1))
+    named = {at: name for at, name in names.items() if name}
     if not named:
         raise InvalidError("the file has no header", remedy="name the columns in its first row")
+    for at in sorted(names.keys() - named.keys()):
+        if any(map(str.strip, table.get_all_values(str(at)))):
+            remedy = "name it in the header, or delete it"
+            raise InvalidError("it has values but no name", place=f"column {at}", remedy=remedy)
     columns = [table.get_all_values(str(at)) for at in named]
     return list(named.values()), list(map(list, zip(*columns, strict=True)))
 

@@ -10,7 +10,7 @@ from quayline.connections.base import AwayError, Query, RefusedError, Request, R
 from quayline.connections.withholding import withhold, withhold_in_text
 from quayline.documents.connection import Connection, DatabaseConnection, WebServiceConnection
 from quayline.documents.library import ChannelName, Library
-from quayline.documents.variable import PasswordVariable, Variable
+from quayline.documents.variable import TableVariable, TextVariable, Variable
 from quayline.errors import InvalidError
 from quayline.expressions.tags import Tag
 from quayline.pipeline.outcomes import Outcome
@@ -77,9 +77,10 @@ class Host:
 
     async def variable(self, name: str) -> Variable:
         variable = self._library.find(Variable, name, self._zone)
-        if isinstance(variable, PasswordVariable):
+        if not isinstance(variable, TextVariable | TableVariable):
             remedy = "put it in a connection's auth, or use {v-pass:...} in a webService function"
             raise InvalidError("a script cannot read a password", remedy=remedy)
+        variable.require_value()
         return variable
 
     async def channel_cache(self, key: str) -> str | None:
@@ -173,5 +174,7 @@ class Host:
             if connection.when_away == "hold":
                 raise
             raise RefusedError(away.cause) from None
+        except UnicodeError:  # taken for a fault of the engine, it would hold the queue for ever
+            raise InvalidError("a value holds half of a character") from None
         finally:
             self.is_waiting = False

@@ -26,7 +26,7 @@ def get_variable(
     """A text variable's text, or a table's rows as objects. A password cannot be read."""
     variable = call.effects.world.variable(name)
     if isinstance(variable, TableVariable):
-        rows = [dict(zip(variable.columns, row, strict=True)) for row in variable.rows]
+        rows = [dict(zip(variable.columns, row, strict=True)) for row in variable.rows or ()]
         return JsonText(json.dumps(rows))
     return JsonText(json.dumps(variable.text))
 
