@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any, Protocol
+from typing import Annotated, Any, NamedTuple, Protocol
 
 from annotated_types import Interval
 
@@ -60,6 +60,14 @@ class Services(Protocol):
         """Returns once the other channel has synced it. A repeat is not stored twice."""
 
 
+class Lot(NamedTuple):
+    """The arguments of one `Inbox.store`."""
+
+    messages: Sequence[bytes]
+    metadata: Metadata
+    bookmarks: Mapping[str, Any]
+
+
 class Inbox(Protocol):
     """Where a source puts what it receives. Whatever has returned from here is synced to disk."""
 
@@ -85,6 +93,9 @@ class Inbox(Protocol):
 
         A bookmark of None is removed. Raises `UnavailableError` if nothing can be stored now.
         """
+
+    async def store_together(self, lots: Sequence[Lot]) -> None:
+        """As `store` for each in turn, but with one sync for all."""
 
     async def store_error(
         self, error: QuaylineError, metadata: Metadata, body: bytes = b""

@@ -45,7 +45,7 @@ def _tool(operation: Operation) -> types.Tool:
             read_only_hint=not operation.changes_state,
             destructive_hint=operation.effect is Effect.CHANGES,
             idempotent_hint=not operation.changes_state,
-            open_world_hint=operation.effect is Effect.RUNS_SCRIPTS,
+            open_world_hint=operation.effect in (Effect.RUNS_SCRIPTS, Effect.CALLS_PEERS),
         ),
     )
 

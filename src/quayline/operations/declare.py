@@ -18,6 +18,7 @@ class Effect(Enum):
     READS_CONTENT_IF_ON = auto()
     READS_CONTENT = auto()
     RUNS_SCRIPTS = auto()
+    CALLS_PEERS = auto()
     ADDS = auto()
     CHANGES = auto()
 
@@ -38,7 +39,7 @@ class Operation:
 
     @property
     def changes_state(self) -> bool:
-        return self.effect in (Effect.RUNS_SCRIPTS, Effect.ADDS, Effect.CHANGES)
+        return self.effect in (Effect.RUNS_SCRIPTS, Effect.CALLS_PEERS, Effect.ADDS, Effect.CHANGES)
 
 
 OPERATIONS: dict[str, Operation] = {}

@@ -31,7 +31,7 @@ def write_file(environment: Environment, path: str, data: bytes, mode: str) -> N
             _size_of(file)
         local.make_folder(file.parent)
         if mode != "append":
-            local.write_whole(file, data, None if mode == "replace" else [file])
+            local.write_whole(file, data, overwrite=mode == "replace")
             return
         with file.open("ab") as stream:
             stream.write(data)

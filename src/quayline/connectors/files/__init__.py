@@ -1,7 +1,9 @@
-"""Files in a folder, as a source and as a destination."""
+"""Files in a folder, as a source and as a destination: here, or by FTP, SFTP or SMB."""
 
 from quayline.connectors.base import Connector
-from quayline.connectors.files.poller import FileSourceSettings
-from quayline.connectors.files.writer import FileDestinationSettings
+from quayline.connectors.files import servers, settings
 
-CONNECTOR = Connector(source=FileSourceSettings, destination=FileDestinationSettings)
+FILE = Connector(source=settings.FileSourceSettings, destination=settings.FileDestinationSettings)
+FTP = Connector(source=servers.FtpSourceSettings, destination=servers.FtpDestinationSettings)
+SFTP = Connector(source=servers.SftpSourceSettings, destination=servers.SftpDestinationSettings)
+SHARE = Connector(source=servers.ShareSourceSettings, destination=servers.ShareDestinationSettings)

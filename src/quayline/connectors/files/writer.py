@@ -1,103 +1,167 @@
 """The file destination: writes under a temporary name, syncs, then renames."""
 
-import asyncio
 import errno
-import os
-from dataclasses import dataclass, replace
+import hashlib
+import posixpath
+from collections.abc import AsyncIterator, Callable, Hashable, Iterable, Iterator
+from functools import partial
+from itertools import groupby
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal
+from typing import TYPE_CHECKING
 
-from annotated_types import MinLen
-
-from quayline import system
-from quayline.connectors.base import (
-    Delivered,
-    DestinationSettings,
-    Outgoing,
-    Result,
-    Services,
-    Transient,
-)
-from quayline.connectors.files import local
-from quayline.declarations import Checked
+from quayline.connectors.base import Delivered, Outgoing, Result, Transient
+from quayline.connectors.files.base import HIDDEN, PIECE, describe
+from quayline.connectors.files.naming import Fingerprint, other_names, rename_to_free_name
+from quayline.connectors.files.paths import TaggedPath, may_be_file, tagged_path
+from quayline.connectors.files.session import Session, Visit
+from quayline.connectors.files.steps import Files
 from quayline.errors import InvalidError
-from quayline.expressions.escaping import for_file_name
-from quayline.expressions.tags import Template, compile_template
-from quayline.file_paths import outside
+from quayline.expressions.tags import TagKind
 
-_DEFAULT_NAME = "{CHANNEL_ID}-{MESSAGE_ID}"
+if TYPE_CHECKING:
+    from quayline.connectors.files.batches import Member
+    from quayline.connectors.files.settings import FolderDestination
+
+_DEFAULT_NAME = tagged_path("{CHANNEL_ID}-{MESSAGE_ID}")
 # What a message's own values can cause. Waiting would not mend these.
 _NAME_FAULTS = (errno.ENAMETOOLONG, errno.EILSEQ, errno.EISDIR)
-
-
-@dataclass(frozen=True, kw_only=True)
-class FileDestinationSettings(DestinationSettings):
-    """Writes each message to a file."""
-
-    EXAMPLE: ClassVar = {"type": "file", "path": "/srv/feeds/out/{MESSAGE_ID}.hl7"}
-
-    type: Literal["file"]
-    path: Annotated[str, MinLen(1), Checked("outgoing"), Checked("folder")]
-    """A folder, or a file name with node tags such as /out/{PID-3.1}-{MESSAGE_ID}.hl7."""
-    overwrite: bool = False
-    """Replace a file of the same name. Otherwise the new file's name gets a number."""
-
-    def addresses(self) -> list[str]:
-        return [f"writes files to {self.path}" + (", replacing any there" * self.overwrite)]
-
-    def prepare(self, data_folder: Path) -> None:
-        local.prepare_folder(outside(data_folder, _divide(self.path)[0]))
-
-    def open(self, services: Services) -> "FileWriter":
-        return FileWriter(self, services.data_folder)
-
-
-def _divide(path: str) -> tuple[str, Template | None]:
-    """The folder that the path's fixed part names, and the template of the rest, if any."""
-    template = compile_template(path)
-    start = template.fixed_start
-    if not template.tags and (path.endswith("/") or not Path(path).suffix or Path(path).is_dir()):
-        return start, None
-    folder, slash, name_start = start.rpartition("/")
-    rest = (name_start, *template.parts[1:]) if start else template.parts
-    return folder + slash, replace(template, parts=rest)
+_FROM_MESSAGE = (TagKind.SOURCE, TagKind.MESSAGE, TagKind.MESSAGE_CACHE, TagKind.METADATA)
 
 
 class FileWriter:
-    def __init__(self, settings: FileDestinationSettings, data_folder: Path) -> None:
+    def __init__(self, settings: "FolderDestination", data_folder: Path) -> None:
         self._overwrite = settings.overwrite
-        self._data_folder = data_folder
-        self._folder, self._template = _divide(settings.path)
+        self._path = settings.tagged(settings.path)
+        self._session = Session(
+            settings.timeout_seconds, partial(settings.file_system, data_folder)
+        )
+        self._fixed: tuple[str, bool] | None = None
+        self._last_folder: str | None = None
+        self._unfinished: str | None = None
+        self._failures = 0
 
     async def send(self, outgoing: Outgoing) -> Result:
-        try:
-            await asyncio.to_thread(self._write, self._name(outgoing), outgoing)
-        except OSError as error:
-            if error.errno in _NAME_FAULTS:
-                cause = f"the file cannot have this name: {system.describe(error)}"
-                raise InvalidError(cause, remedy="check the tags in the path") from None
-            return Transient(f"cannot write to the folder: {system.describe(error)}")
-        return Delivered()
+        def write(visit: Visit) -> None:
+            target = self._target(visit.files, outgoing)
+            self._write(visit.files, target, outgoing, [outgoing.body], self._overwrite)
+
+        return await self._deliver(write)
+
+    async def send_batch(self, messages: AsyncIterator[Outgoing]) -> Result:
+        return await self._deliver(partial(self._write_batch, messages))
 
     async def close(self) -> None:
-        """No file stays open between messages."""
+        self._session.close()
 
-    def _name(self, outgoing: Outgoing) -> str:
-        name = self._template.fill(outgoing.resolve, for_file_name) if self._template else ""
-        if not name or name.endswith("/"):
-            name += compile_template(_DEFAULT_NAME).fill(outgoing.resolve, for_file_name)
-            name += f".{outgoing.format.extension}"
-        if ".." in name.split("/"):  # a [raw] value may add folders, but never climbs out
-            raise InvalidError("the file name leads out of its folder", data=name)
+    async def _deliver(self, work: Callable[[Visit], None]) -> Result:
+        try:
+            await self._session.run(work)
+        except OSError as error:
+            if error.errno in _NAME_FAULTS:
+                cause = f"the file cannot have this name: {describe(error)}"
+                raise InvalidError(cause, remedy="check the tags in the path") from None
+            return Transient(f"cannot write to the folder: {describe(error)}")
+        return Delivered()
+
+    def _write_batch(self, messages: AsyncIterator[Outgoing], visit: Visit) -> None:
+        """A new file starts at a message that does not belong with the one before it."""
+        from quayline.connectors.files.batches import joined, member_of  # late: it loads formats
+
+        files, written = visit.files, set()
+        routing = [tag for tag in self._path.tags if tag.kind in _FROM_MESSAGE]
+
+        def kind(member: "Member") -> Hashable:
+            return member.kind, *map(member.outgoing.resolve, routing)
+
+        for _, members in groupby(map(member_of, _pulled(visit, messages)), kind):
+            first, content = next(members), Fingerprint()
+            target = self._target(files, first.outgoing)
+            self._write(
+                files,
+                target,
+                first.outgoing,
+                content.of(joined(first, members)),  # noqa: B031 (it goes on after the first)
+                self._overwrite and target not in written,
+                partial(self._is_repeat, files, content, first, target),
+            )
+            if self._overwrite:
+                written.add(target)
+
+    def _is_repeat(
+        self, files: Files, content: Fingerprint, first: "Member", target: str, name: str
+    ) -> bool:
+        """The same bytes could be yesterday's, unless they or the name hold this batch's number."""
+        is_numbered = (
+            name != target
+            or first.head.startswith("FHS")
+            or any(tag.kind is TagKind.MESSAGE_ID for tag in self._path.tags)
+            or posixpath.basename(name).startswith(
+                _DEFAULT_NAME.below(first.outgoing.resolve) + "."
+            )
+        )
+        return is_numbered and content.is_in(files, name)
+
+    def _target(self, files: Files, outgoing: Outgoing) -> str:
+        fixed, takes_name = self._fixed = self._fixed or fixed_folder(files, self._path)
+        below, _, name = (self._path.below(outgoing.resolve) * takes_name).rpartition("/")
+        name = name or f"{_DEFAULT_NAME.below(outgoing.resolve)}.{outgoing.format.extension}"
         # A blank value must not hide the file, as a name that starts with a dot would.
-        folders, slash, last = name.lstrip("/").rpartition("/")
-        return folders + slash + ("_" * last.startswith(".")) + last
+        return files.locate(posixpath.join(fixed, below, "_" * name.startswith(".") + name))
 
-    def _write(self, name: str, outgoing: Outgoing) -> None:
-        folder = Path(os.path.expanduser(self._folder))  # noqa: PTH111
-        # A missing folder may be a share that is not mounted, so it is waited for, not made.
-        folder.stat()
-        target = outside(self._data_folder, folder / name)
-        local.make_folder(target.parent)
-        names = None if self._overwrite else local.other_names(target, outgoing.number)
-        local.write_whole(target, outgoing.body, names)
+    def _write(
+        self,
+        files: Files,
+        target: str,
+        outgoing: Outgoing,
+        chunks: Iterable[bytes],
+        overwrite: bool,
+        is_repeat: Callable[[str], bool] | None = None,
+    ) -> None:
+        assert self._fixed
+        folder = posixpath.dirname(target) or "."
+        try:
+            if self._unfinished:
+                files.discard(self._unfinished)
+            if folder != self._last_folder:
+                files.make_folder(folder, below=self._fixed[0])
+            temporary = self._unfinished = posixpath.join(folder, self._temporary_name(outgoing))
+            files.write(temporary, chunks)
+            if overwrite:
+                files.replace(temporary, target)
+            else:
+                names = other_names(target, outgoing.number)
+                rename_to_free_name(files, temporary, names, is_repeat)
+            files.sync(folder)
+        except Exception as error:
+            self._fixed, self._last_folder, self._failures = None, None, self._failures + 1
+            if self._unfinished and isinstance(error, OSError):
+                files.discard(self._unfinished)
+            raise
+        self._last_folder, self._unfinished, self._failures = folder, None, 0
+
+    def _temporary_name(self, outgoing: Outgoing) -> str:
+        """The same after a crash, so that no stump stays behind. Another after a failure, since a
+        server that hung may yet carry out the earlier rename."""
+        whose = f"{_DEFAULT_NAME.below(outgoing.resolve)} {outgoing.node} {outgoing.queued_at}"
+        digest = hashlib.sha256(f"{whose} {outgoing.number}".encode()).hexdigest()[:16]
+        return f"{HIDDEN}{digest}-{self._failures}.part"
+
+
+def fixed_folder(files: Files, path: TaggedPath) -> tuple[str, bool]:
+    """The folder that must be there already, and whether the rest of the path goes below it."""
+    whole = path.folder + path.rest.fixed_start
+    if path.tags or (may_be_file(whole) and not files.is_folder(files.locate(whole))):
+        return files.locate(path.folder), True
+    return files.locate(whole), False
+
+
+def _pulled(visit: Visit, messages: AsyncIterator[Outgoing]) -> Iterator[Outgoing]:
+    async def some() -> list[Outgoing]:
+        found, size = [], 0
+        while size < PIECE and (outgoing := await anext(messages, None)):
+            found.append(outgoing)
+            size += len(outgoing.body) + 500
+        return found
+
+    while found := visit.wait_for(some):
+        yield from found
