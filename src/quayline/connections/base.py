@@ -30,6 +30,8 @@ class RefusedError(QuaylineError):
     stage: Stage = "request"
     text: str = ""
     """The peer's own words, which are content."""
+    response: bytes = b""
+    """A web service's whole answer, of which `text` is the start."""
     sql_state: str | None = None
     http_status: int | None = None
 
@@ -57,6 +59,8 @@ class Query:
 
     pieces: Sequence[str]
     parameters: Sequence[Any] = ()
+    most_rows: int | None = None
+    """For a plain SELECT without a limit of its own. Any other gives all its rows."""
 
 
 @dataclass(frozen=True, repr=False)

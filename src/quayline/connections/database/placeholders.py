@@ -22,6 +22,15 @@ _TOKEN = re.compile(
 )
 
 
+def names_in(sql: str) -> list[str]:
+    return [token["name"] for token in _TOKEN.finditer(sql) if token["name"]]
+
+
+def bare(sql: str) -> str:
+    """With spaces in place of quotes, comments and placeholders, so that only SQL's words show."""
+    return _TOKEN.sub(lambda token: " " * len(token[0]), sql)
+
+
 def from_script(sql: str, parameters: Sequence[Any] | Mapping[str, Any] | None = None) -> Query:
     """A list fills each ?, and a map each :name. With a map, a ? is PostgreSQL's JSON operator."""
     tokens = list(_TOKEN.finditer(sql))

@@ -10,6 +10,7 @@ from ssl import SSLContext
 from quayline.connections import network
 from quayline.connections.base import AwayError, Query, RefusedError, Rows, Stage, away
 from quayline.connections.database import failures
+from quayline.connections.database.paging import limited
 from quayline.connections.database.urls import Location
 from quayline.connections.database.values import Table
 from quayline.connections.tls import ClientTls
@@ -84,11 +85,11 @@ class Session(ABC):
         return False
 
     def finish(self, queries: Sequence[Query]) -> Rows:
-        result = Rows([])
+        result, driver = Rows([]), self.target.location.product.driver
         try:
             for query in queries:
                 table = Table(self.target.limits)
-                result = Rows(table.rows, self.execute(query, table))
+                result = Rows(table.rows, self.execute(limited(query, driver), table))
             self.end(commit=not self.is_abandoned)
         except Exception as error:
             failure = self._judge(error)

@@ -42,20 +42,21 @@ def retry_after(response: Response) -> float | None:
 def refusal(response: Response, cause: str, remedy: str) -> RefusedError:
     error = RefusedError(cause, remedy=remedy)
     error.http_status, error.text = response.status, response.text[:4000]
+    error.response = response.body
     return error
 
 
 def judge(response: Response) -> None:
     """SOAP sends its faults with HTTP 500. With 503 and the like, the status says more."""
     error = outage(response)
-    if (error is None or response.status == 500) and _is_soap_fault(response):
+    if (error is None or response.status == 500) and is_soap_fault(response):
         remedy = "read the fault, and check the request against the service's WSDL"
         raise refusal(response, "the web service answered with a SOAP fault", remedy)
     if error:
         raise error
 
 
-def _is_soap_fault(response: Response) -> bool:
+def is_soap_fault(response: Response) -> bool:
     """Reads only as far as the first child of the envelope's Body."""
     xml = response.body[:_LONGEST_SOAP_HEADER].lstrip()
     is_mtom = response.headers.get("content-type", "").lower().startswith("multipart/related")

@@ -1,0 +1,76 @@
+"""Polls and marks. A row is marked only once it is synced, and a crash does not double it.
+
+The digests of rows that are stored but not known to be marked commit with those rows. A row that
+comes again with such a digest is only marked. One that has changed meanwhile is a new message.
+"""
+
+from collections import Counter
+
+from quayline.connections.base import Query
+from quayline.connections.database.placeholders import from_script, names_in
+from quayline.connectors.base import Inbox
+from quayline.connectors.database.poller import Poller
+from quayline.connectors.database.rows import Row, digest, value_of
+from quayline.connectors.database.settings import DatabaseSourceSettings
+
+_UNMARKED = "unmarkedRows"
+
+
+class MarkingPoller(Poller):
+    def __init__(self, settings: DatabaseSourceSettings, inbox: Inbox, mark: str) -> None:
+        super().__init__(settings, inbox)
+        self._mark = mark
+
+    async def poll(self) -> str | None:
+        query, mark = await self.bound(self.settings.query), _Mark(await self.bound(self._mark))
+        saved: dict[str, int] = (await self.inbox.bookmarks()).get(_UNMARKED, {})
+        unmarked = Counter(saved)
+        rows, size = await self.page(query, self.settings.page_size)
+        digests = list(map(digest, rows))
+        while rows and not self.stopping.is_set():
+            marks, taken = list(map(mark.of, rows)), Counter(digests)
+            fresh = _without(unmarked, rows, digests)
+            unmarked |= taken
+            # Also with nothing fresh: an earlier commit may have held although its sync failed.
+            await self.store(fresh, {_UNMARKED: (saved := dict(unmarked))})
+            # In the marks' own transaction, nobody can have unmarked a row that comes again.
+            rows, size = await self.page(query, size, after=marks)
+            digests = list(map(digest, rows))
+            if stuck := taken & Counter(digests):
+                await self.store([], {_UNMARKED: dict((unmarked - taken) | stuck)})
+                return "mark leaves rows in the query's result, so polling cannot go on"
+            unmarked -= taken
+        left = dict(unmarked) if rows else {}
+        if left != saved:
+            await self.store([], {_UNMARKED: left or None})
+        return None
+
+
+def _without(known: Counter[str], rows: list[Row], digests: list[str]) -> list[Row]:
+    left, fresh = known.copy(), []
+    for row, name in zip(rows, digests, strict=True):
+        left[name] -= 1
+        if left[name] < 0:
+            fresh.append(row)
+    return fresh
+
+
+class _Mark:
+    """A statement whose parameters are partly tags' values and partly a row's columns."""
+
+    def __init__(self, statement: Query) -> None:
+        self._pieces: list[str] = []
+        self._values: list[object] = []
+        self._columns: dict[int, str] = {}
+        for piece, value in zip(statement.pieces, [*statement.parameters, None], strict=True):
+            part = from_script(piece, {name: name for name in names_in(piece)})
+            self._pieces += part.pieces
+            self._columns |= enumerate(part.parameters, len(self._values))
+            self._values += [*part.parameters, value]
+        self._values.pop()
+
+    def of(self, row: Row) -> Query:
+        values = self._values.copy()
+        for position, column in self._columns.items():
+            values[position] = value_of(row, column)
+        return Query(self._pieces, values)
