@@ -5,10 +5,10 @@ import re
 ENVELOPE = (b"FHS", b"BHS", b"BTS", b"FTS")
 
 
-def admission(control_id, family="Okafor", kind="ADT^A01"):
+def admission(control_id, family="Okafor", kind="ADT^A01", patient="7"):
     return (
         f"MSH|^~\\&|REG|NORTH|ENGINE|MAIN|20260314101500||{kind}|{control_id}|P|2.5.1\r"
-        f"PID|1||7^^^NORTH^MR||{family}^Robin\r"
+        f"PID|1||{patient}^^^NORTH^MR||{family}^Robin\r"
         "OBX|1|NM|8867-4||72\r"
     ).encode()
 

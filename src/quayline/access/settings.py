@@ -18,6 +18,8 @@ class McpSettings(Declared):
     """Whether /mcp answers at all."""
     return_message_content: bool = False
     """The content switch: whether anything that can hold patient data leaves through MCP."""
+    show_computed_cache_keys: bool = False
+    """Show cache keys that scripts made from data, even while the content switch is off."""
     max_page_size: Annotated[int, Interval(ge=1, le=10_000)] = 100
     """The most items in one page of a list."""
     max_request_bytes: Annotated[int, Interval(ge=KIB, le=256 * MIB)] = 4 * MIB

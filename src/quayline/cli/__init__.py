@@ -14,6 +14,7 @@ from quayline.cli import (
     connection_tests,
     files,
     logs,
+    messages,
     nodes,
     samples,
     scripts,

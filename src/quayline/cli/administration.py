@@ -24,7 +24,7 @@ _AUDIT_COLUMNS = ("number", "time", "type", "user", "via", "tool", "outcome")
 @settings.command("set")
 def set_setting(
     key: Annotated[str, typer.Argument(help='As "quayline settings list" shows it.')],
-    value: Annotated[str, typer.Argument(help="A number, or true or false.")],
+    value: Annotated[str, typer.Argument(help="A number, true or false, or text.")],
     data: Data = None,
     url: Url = None,
 ) -> None:
@@ -46,9 +46,16 @@ def list_settings(as_json: AsJson = False, data: Data = None, url: Url = None) -
 
 
 @audit.command("list")
-def list_audit(as_json: AsJson = False, data: Data = None, url: Url = None) -> None:
+def list_audit(
+    patient: Annotated[
+        str | None, typer.Option(metavar="ID", help="Who saw this patient's data.")
+    ] = None,
+    as_json: AsJson = False,
+    data: Data = None,
+    url: Url = None,
+) -> None:
     """List the audit log, oldest first."""
-    entries = list(listed("list_audit", "entries"))
+    entries = list(listed("list_audit", "entries", patient=patient))
     if as_json:
         print_json(entries)
     else:
@@ -56,7 +63,12 @@ def list_audit(as_json: AsJson = False, data: Data = None, url: Url = None) -> N
 
 
 def _audit_row(entry: dict[str, Any]) -> list[object]:
-    left_out = (*_AUDIT_COLUMNS, "token", *(["client"] if entry.get("via") == "cli" else []))
+    left_out = (
+        *_AUDIT_COLUMNS,
+        "token",
+        "patients",
+        *(["client"] if entry.get("via") == "cli" else []),
+    )
     about = (f"{key}={value}" for key, value in entry.items() if key not in left_out)
     return [*(str(entry.get(key, "")) for key in _AUDIT_COLUMNS), " ".join(about)]
 

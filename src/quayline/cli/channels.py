@@ -55,6 +55,17 @@ def _notes(channel: dict[str, Any]) -> Iterator[str]:
         yield "it has saved changes that are not deployed"
     if channel["refused"]:
         yield f"{channel['refused']:,} refused without being stored; the engine's log says why"
+    yield from _destination_notes(channel)
+    if job := channel.get("backfill"):
+        yield f"a backfill to {', '.join(job['to'])} has {job['left']:,} left"
+    for each in channel["scheduledScripts"]:
+        if "fault" in each:
+            yield f"the scheduled script {each['id']}: {each['fault']}"
+    for group in channel["errors"]:
+        yield f"{group['count']:,} in the error queue from {group['node']}. {group['explanation']}"
+
+
+def _destination_notes(channel: dict[str, Any]) -> Iterator[str]:
     for each in channel["destinations"]:
         if each["state"] not in ("running", channel["state"]):
             age = (
@@ -64,8 +75,8 @@ def _notes(channel: dict[str, Any]) -> Iterator[str]:
             )
             reason = f": {each['reason']}" if "reason" in each else ""
             yield f"{each['node']} is {each['state']} with {each['waiting']:,} waiting{age}{reason}"
-    for group in channel["errors"]:
-        yield f"{group['count']:,} in the error queue from {group['node']}. {group['explanation']}"
+        if each["heldKeys"]:
+            yield f"{each['node']} holds back the messages of {each['heldKeys']:,} rejected keys"
 
 
 def _control(channel_id: str, action: str, node: str | None = None) -> None:

@@ -27,11 +27,30 @@ def engine(
 ) -> None:
     """Show the end of the engine's log, oldest first. For administrators."""
     found = listed("read_engine_log", "entries", limit=last, level=level.lower(), channelId=channel)
-    entries = list(islice(found, last))[::-1]
+    _show(list(islice(found, last)), ("logger", "channel"), as_json=as_json)
+
+
+@log.command()
+def channel(
+    channel_id: Annotated[str, typer.Argument(metavar="ID", help="The channel's id.")],
+    last: Last = 100,
+    level: Annotated[str, typer.Option(help="The least: debug, info, warn or error.")] = "debug",
+    message: Annotated[str | None, typer.Option(metavar="ID", help="Just this one's.")] = None,
+    as_json: AsJson = False,
+    data: Data = None,
+    url: Url = None,
+) -> None:
+    """Show the end of what a channel's scripts have logged, oldest first."""
+    asked = {"channelId": channel_id, "messageId": message, "level": level.lower()}
+    found = listed("read_channel_log", "entries", limit=last, **asked)
+    _show(list(islice(found, last)), ("node", "messageId"), as_json=as_json)
+
+
+def _show(newest_first: list[dict[str, str]], keys: tuple[str, str], *, as_json: bool) -> None:
     if as_json:
-        print_json(entries)
+        print_json(newest_first[::-1])
         return
-    for entry in entries:
-        about = f" [{entry['channel']}]" if "channel" in entry else ""
+    for entry in reversed(newest_first):
+        about = entry[keys[0]] + (f" [{entry[keys[1]]}]" if keys[1] in entry else "")
         text = "\n    ".join(map(printable, entry["text"].splitlines()))
-        print(f"{entry['time']} {entry['level'].upper()} {entry['logger']}{about} {text}")
+        print(f"{entry['time']} {entry['level'].upper()} {about} {text}")

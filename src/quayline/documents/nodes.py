@@ -1,12 +1,13 @@
 """The nodes of a channel's graph."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, ClassVar, Literal
 
 from quayline.connectors import destination_settings, source_settings
 from quayline.connectors.base import DestinationSettings, Seconds, SourceSettings
 from quayline.declarations import Declared, OneOf
 from quayline.documents.base import Description, Id, Script
+from quayline.documents.delivery import Retry
 from quayline.documents.functions import AnyFunction, ScriptFunction, SplitFunction
 from quayline.documents.rules import Condition
 from quayline.documents.sample import FormatName
@@ -110,6 +111,7 @@ class DestinationNode(Node):
     """How messages leave."""
     encoding: Encoding | None = None
     """The character set to send. By default the message's own."""
+    retry: Retry = field(default_factory=Retry)
     response_script: Script | None = None
     """JavaScript that reads the receiver's `response`, and may overrule what it means."""
     response_format: FormatName | None = None

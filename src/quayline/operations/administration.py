@@ -1,6 +1,6 @@
 """Settings and the audit log."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
@@ -9,6 +9,7 @@ from quayline.documents.base import Json
 from quayline.operations.call import Arguments, Call
 from quayline.operations.declare import Effect, administration
 from quayline.operations.paging import Paged
+from quayline.operations.searching import patient_hashes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,13 +55,23 @@ class AuditPage(Declared):
     next_cursor: str | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class ListAudit(Paged):
+    patient: str | None = field(default=None, repr=False)
+    """Only the entries that concern this patient's id."""
+
+
 @administration(Effect.READS)
-async def list_audit(call: Call, arguments: Paged) -> AuditPage:
+async def list_audit(call: Call, arguments: ListAudit) -> AuditPage:
     """Gives the audit log, oldest first."""
     size = arguments.page_size(call)
     entries = list(islice(call.engine.audit.entries(after=arguments.place(call)[0]), size + 1))
+    mark = patient_hashes(call.engine, [arguments.patient]) if arguments.patient else ""
     cursor = arguments.cursor_at(call, entries[size - 1]["number"]) if len(entries) > size else None
-    return AuditPage(entries=entries[:size], next_cursor=cursor)
+    return AuditPage(
+        entries=[each for each in entries[:size] if mark in each.get("patients", "")],
+        next_cursor=cursor,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,8 +15,10 @@ from quayline.documents.library import Library
 from quayline.documents.nodes import SOURCE
 from quayline.errors import QuaylineError, UnavailableError
 from quayline.operations.catalog import Built, Catalog
+from quayline.operations.indexing import keep_indexing
 from quayline.pipeline.plan import Plan
 from quayline.runtime.resources import Environment, Resources
+from quayline.runtime.search import Searches
 from quayline.runtime.trials import Trials
 from quayline.runtime.workers import Workers
 from quayline.storage.configuration import Configuration
@@ -43,6 +45,7 @@ class Engine:
         self.plan_of = self.catalog.plan_of
         self.resources = Resources(self._environment(self.catalog.library))
         self.runners = self.resources.runners
+        self.searches = Searches(folder, self.runners)
         self._workers = Workers(self.resources.environment, lock)
         self.trials = Trials(self.resources, self._workers)
         self.saving = asyncio.Lock()
@@ -138,7 +141,11 @@ class Engine:
         await self._workers.use(self.resources.environment)
 
     async def _tidy(self) -> None:
-        while True:
-            await asyncio.sleep(1)
-            self.trials.expire()
-            self.runners.retire_idle()
+        indexing = asyncio.create_task(keep_indexing(self))
+        try:
+            while True:
+                await asyncio.sleep(1)
+                self.trials.expire()
+                self.runners.retire_idle(keep=0)
+        finally:
+            indexing.cancel()

@@ -1,7 +1,7 @@
 """Pages of a list, and parts of a long text."""
 
 import base64
-import hashlib
+import hmac
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, TypeVar
@@ -57,8 +57,10 @@ class Paged(Arguments):
         return items[start:end], cursor
 
     def _seal(self, call: Call) -> str:
-        filters = f"{call.operation.name} {replace(self, limit=None, cursor=None)!r}"
-        return hashlib.sha256(filters.encode()).hexdigest()[:8]
+        filters = f"{call.operation.name} {vars(replace(self, limit=None, cursor=None))!r}"
+        # Keyed, since a search's arguments are content.
+        key = call.engine.keys.derive("cursors")
+        return hmac.digest(key, filters.encode(errors="replace"), "sha256").hex()[:8]
 
 
 def count_parts(text: str) -> int:

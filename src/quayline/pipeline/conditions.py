@@ -22,7 +22,7 @@ _NUMBER = re.compile(r"\s*[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,4
 def compile_condition(condition: Condition, sandbox: Sandbox) -> Predicate:
     if condition.script is not None:
         return _script_predicate(sandbox.script(condition.script), sandbox)
-    rules = [_compile_rule(rule) for rule in condition.rules]
+    rules = [compile_rule(rule) for rule in condition.rules]
     decisive = condition.match == "any"
 
     def holds(scope: Scope, effects: Effects) -> bool:
@@ -46,7 +46,7 @@ def _script_predicate(script: Script, sandbox: Sandbox) -> Predicate:
     return holds
 
 
-def _compile_rule(rule: Rule) -> Callable[[Message], bool]:
+def compile_rule(rule: Rule) -> Callable[[Message], bool]:
     operands = {name: getattr(rule, name) for name in TESTS if name != "blank"}
     tests = [_TESTS[name](operand) for name, operand in operands.items() if operand is not None]
     passes = tests[0] if len(tests) == 1 else lambda value: all(test(value) for test in tests)

@@ -20,6 +20,7 @@ class FailureKind(StrEnum):
     MEMORY = "memory"
     CRASH = "crash"
     REJECTED = "rejected"
+    UNDELIVERED = "undelivered"
     SKIPPED = "skipped"
 
 
@@ -35,6 +36,7 @@ EXPLANATIONS = {
     FailureKind.MEMORY: "A script needed more memory than limits.scriptMemoryBytes allows.",
     FailureKind.CRASH: "Handling this message kept failing inside the engine.",
     FailureKind.REJECTED: "The receiver rejected the message.",
+    FailureKind.UNDELIVERED: "The receiver did not take the message within retry.maxAttempts.",
     FailureKind.SKIPPED: "A person had the destination skip the message.",
 }
 _KINDS = {

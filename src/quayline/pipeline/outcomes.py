@@ -34,6 +34,9 @@ class Outcome(NamedTuple):
     changes: Sequence[Change] = ()
     resend: bool = False
     """A response script asked for it."""
+    root: int | None = None
+    """For a spawned message: the one that arrived. Its outputs queue in that one's place."""
+    order_key: int = 0
 
     @property
     def spawned(self) -> list[NewMessage]:

@@ -1,11 +1,15 @@
 """A compiled channel, which takes a message through its graph."""
 
+from functools import cache
+
 from quayline.documents.nodes import SOURCE, MappingNode
 from quayline.errors import InvalidError, QuaylineError
 from quayline.pipeline.failures import Failure, NodeFailedError
 from quayline.pipeline.nodes import compile_node, run_node
+from quayline.pipeline.order_keys import order_key
 from quayline.pipeline.outcomes import Incoming, Outcome, Output
 from quayline.pipeline.plan import Plan
+from quayline.scripting.changes import starts_afresh
 from quayline.scripting.effects import Effects
 from quayline.scripting.sandbox import Sandbox
 from quayline.scripting.scope import Context, Scope
@@ -18,14 +22,22 @@ class Program:
         nodes = plan.channel.nodes
         self.nodes = {node.id: compile_node(node, plan, self.sandbox) for node in nodes}
         self.onward = {node.id: node.next for node in nodes if isinstance(node, MappingNode)}
+        self._leading_to = cache(self._find_leading_to)
         self.onward[SOURCE] = plan.channel.source.next
 
     def scope_of(self, incoming: Incoming, context: Context) -> Scope:
         plan, body = self.plan, incoming.body
         own = plan.format_named(context.format) if context.format else plan.format
-        cache = dict(context.cache or ())
+        kept = dict(context.cache or ())
         return Scope(
-            incoming.id, own, body, own.parse(body), incoming.metadata, cache, context.root
+            incoming.id,
+            own,
+            body,
+            own.parse(body),
+            incoming.metadata,
+            kept,
+            context.root,
+            context.only,
         )
 
     def begin(self, incoming: Incoming, effects: Effects) -> tuple[Scope, tuple[str, ...]]:
@@ -47,7 +59,9 @@ class Program:
             scope, first = self.begin(incoming, effects)
         except NodeFailedError as error:
             return Outcome(incoming.id, [effects.node], failures=[error.failure])
-        path = [effects.node]
+        path, root, only = [effects.node], scope.root, scope.only
+        key_path = self.plan.channel.order_key
+        key = order_key(key_path, scope.message) if key_path else 0
         outputs: list[Output] = []
         failures: list[Failure] = []
         # Each entry is a scope and the nodes that still have to get it, last first.
@@ -56,6 +70,9 @@ class Program:
             scope, waiting = splits[-1]
             if not waiting:
                 splits.pop()
+                continue
+            if only and waiting[-1] not in self._leading_to(tuple(only)):
+                waiting.pop()
                 continue
             path.append(waiting.pop())
             own = scope.branch() if waiting else scope
@@ -69,6 +86,20 @@ class Program:
             if step.next:
                 splits.append((own, [*step.next[::-1]]))
         discarded_by = None if outputs or failures else path[-1]
+        changes = effects.changes
+        if only:  # a backfill must not feed other channels, or this one's source, a second time
+            changes = [each for each in changes if not starts_afresh(each)]
+        log = effects.log_lines
         return Outcome(
-            incoming.id, path, outputs, failures, discarded_by, effects.log_lines, effects.changes
+            incoming.id, path, outputs, failures, discarded_by, log, changes, False, root, key
         )
+
+    def _find_leading_to(self, destinations: tuple[str, ...]) -> set[str]:
+        links = {
+            node.id: {each for key in ("next", "pass_", "fail") for each in getattr(node, key, ())}
+            for node in self.plan.channel.nodes
+        }
+        found = set(destinations)
+        while more := {name for name, onward in links.items() if onward & found} - found:
+            found |= more
+        return found

@@ -29,7 +29,7 @@ class Meter:
         seconds, received, delivered = (
             now - then for now, then in zip(self._reading(), self._readings[0], strict=True)
         )
-        inbound = counts.inbound + counts.spawned
+        inbound = counts.unrouted
         nodes = dict.fromkeys([*outboxes, *+counts.waiting])
         return Activity(
             queues=QueueDepths(
@@ -38,6 +38,7 @@ class Meter:
             oldest_inbound_seconds=await self._age(SOURCE) if inbound else None,
             received=counts.received,
             discarded=counts.discarded,
+            pruned=counts.pruned,
             received_per_second=round(max(received, 0) / max(seconds, 1), 2),
             delivered_per_second=round(max(delivered, 0) / max(seconds, 1), 2),
             destinations=tuple(
@@ -58,12 +59,17 @@ class Meter:
     async def _destination(self, node: str, outbox: Outbox | None) -> DestinationStatus:
         counts = self._queues.counts
         state, reason = _state_of(outbox)
+        held_keys = 0
+        if counts.waiting[node]:
+            with suppress(UnavailableError):
+                held_keys = len(await self._queues.held_outputs(node))
         return DestinationStatus(
             node=node,
             state=state,
             waiting=counts.waiting[node],
             delivered=counts.queued[node] - counts.waiting[node],
             attempts=outbox.attempts if outbox else 0,
+            held_keys=held_keys,
             reason=reason,
             oldest_seconds=await self._age(node) if counts.waiting[node] else None,
         )
@@ -79,7 +85,7 @@ def _state_of(outbox: Outbox | None) -> tuple[str, str | None]:
     if outbox is None:
         return "stopped", "the deployed revision has no such destination"
     if outbox.state is OutboxState.HELD:
-        return "held", "five rejections came in a row; resume resends them, skip goes on"
+        return "held", f"{outbox.rejections} rejected in a row; resume resends them, skip goes on"
     if outbox.state is OutboxState.RUNNING and not outbox.chore.running:
         return "stopped", None
     return "retrying" if outbox.chore.fault else outbox.state.value, outbox.chore.fault

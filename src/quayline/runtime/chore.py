@@ -45,6 +45,11 @@ class Chore:
             log.info("%s works again", self._name)
             self.fault, self._pause = None, _FIRST_PAUSE
 
+    async def nap(self, seconds: float) -> None:
+        """Sleep, but not past a stop."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._stop_asked.wait(), max(seconds, 0))
+
     async def stop(self) -> None:
         """The step under way may finish, within reason."""
         if task := self._task:
@@ -74,6 +79,5 @@ class Chore:
         if fault != self.fault:
             log.warning("%s is waiting: %s", self._name, fault)
         self.fault = fault
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._stop_asked.wait(), max(self._pause, asked or 0))
+        await self.nap(max(self._pause, asked or 0))
         self._pause = min(self._pause * 2, _LONGEST_PAUSE)

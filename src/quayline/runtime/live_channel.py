@@ -14,7 +14,9 @@ from quayline.runtime.channel_context import ChannelContext, Parcel
 from quayline.runtime.chore import Chore
 from quayline.runtime.inbox import ChannelInbox
 from quayline.runtime.outbox import Outbox
+from quayline.runtime.pruner import Pruner
 from quayline.runtime.resources import Resources
+from quayline.runtime.rework import Rework
 from quayline.runtime.router import Router
 from quayline.runtime.schedule import Schedule
 from quayline.runtime.status import Activity
@@ -35,6 +37,8 @@ class LiveChannel:
         self._state = ChannelState.STOPPED
         self._router = Router(self._context)
         self._schedule = Schedule(self._context)
+        self.rework = Rework(self._context, self.inbox)
+        self._pruner = Pruner(self._context)
         self._outboxes: dict[str, Outbox] = {}
         self._source: Source | None = None
         self._wanted: ChannelState | None = None
@@ -48,6 +52,7 @@ class LiveChannel:
     async def load(self) -> None:
         await self.queues.load()
         await self._add_outboxes(self._context.plan)
+        await self.rework.load()
         self._meter = Meter(self.queues)
 
     async def restore(self, state: ChannelState) -> None:
@@ -85,6 +90,7 @@ class LiveChannel:
         await self._schedule.keep_time(running=self._state is ChannelState.STARTED)
         if self._state is not ChannelState.STOPPED:
             self._start_chores()
+        self._pruner.consider()
 
     async def control_destination(self, node: str, action: str) -> None:
         if (outbox := self._outboxes.get(node)) is None:
@@ -93,22 +99,28 @@ class LiveChannel:
                 suggest(node, self._outboxes),
             )
             raise NotFoundError(cause, place="nodeId", remedy=remedy, data=node)
-        actions = {"pause": outbox.pause, "resume": outbox.resume, "skip": outbox.skip}
+        actions = {
+            "pause": outbox.pause,
+            "resume": outbox.resume,
+            "skip": outbox.skip,
+            "retry": outbox.send_now,
+        }
         await outbox.chore.stop()
         try:
-            if action != "retry":  # starting again is what ends the back-off
-                await actions[action]()
+            await actions[action]()
         finally:
             if self._state is not ChannelState.STOPPED:
-                outbox.chore.start()
+                outbox.start()
 
     async def close(self) -> None:
         await self.set_state(ChannelState.STOPPED)
+        await self._pruner.chore.stop()
         await self.queues.file.close()
 
     async def tidy(self) -> None:
         self._meter.note()
         await self.queues.file.close_if_idle()
+        self._pruner.consider()
 
     async def activity(self) -> Activity:
         inbox = self.inbox
@@ -117,6 +129,7 @@ class LiveChannel:
             await self._meter.activity(self._outboxes),
             fault=next(filter(None, faults), self._router.chore.fault),
             refused=inbox.refused,
+            backfill=self.rework.status(),
             scheduled_scripts=self._schedule.status(),
         )
 
@@ -140,6 +153,7 @@ class LiveChannel:
         await self._schedule.keep_time(running=state is ChannelState.STARTED)
         before, self._state = self._state, state
         if state is ChannelState.STOPPED and before is not ChannelState.STOPPED:
+            await self.rework.chore.stop()
             await self._router.stop()
             await asyncio.gather(*(outbox.stop() for outbox in self._outboxes.values()))
             await self._schedule.after_stop()
@@ -164,8 +178,9 @@ class LiveChannel:
 
     def _start_chores(self) -> None:
         self._router.chore.start()
+        self.rework.chore.start()
         for outbox in self._outboxes.values():
-            outbox.chore.start()
+            outbox.start()
 
     def _wake(self) -> None:
         self._router.chore.wake()
@@ -173,7 +188,7 @@ class LiveChannel:
             if count and node not in self._outboxes and node.startswith(HAND_OVER):
                 self._outboxes[node] = Outbox(self._context, node)
                 if self._state is not ChannelState.STOPPED:
-                    self._outboxes[node].chore.start()
+                    self._outboxes[node].start()
             if count and node in self._outboxes:
                 self._outboxes[node].chore.wake()
 

@@ -1,20 +1,23 @@
-"""Delivers one destination's queue in order, and decides what each result means."""
+"""Works one destination's queue in order: spreads it over lanes, marks it, and holds it."""
 
+import asyncio
 import logging
+from collections.abc import Sequence
+from contextlib import nullcontext
 from enum import StrEnum
-from functools import partial
+from itertools import takewhile
 from typing import Any
 
-from quayline.connectors.base import Delivered, Destination, Outgoing, Rejected, Transient
+from quayline.connectors.base import Batching
 from quayline.connectors.channel import ChannelDestinationSettings
-from quayline.content import storable
 from quayline.documents.nodes import DestinationNode
-from quayline.errors import QuaylineError, UnavailableError
 from quayline.pipeline.failures import Facts, Failure, FailureKind
+from quayline.pipeline.order_keys import are_comparable
 from quayline.pipeline.outcomes import Outcome
 from quayline.runtime.channel_context import ChannelContext
 from quayline.runtime.chore import Chore
-from quayline.runtime.runners import RunnerDiedError
+from quayline.runtime.lane import Lane
+from quayline.runtime.schedule import Timer
 from quayline.scripting.scope import Context
 from quayline.storage.queues import Delivery, Queued
 from quayline.storage.writes import HAND_OVER
@@ -22,7 +25,8 @@ from quayline.storage.writes import HAND_OVER
 log = logging.getLogger(__name__)
 
 _REJECTIONS_TO_HOLD = 5
-_LONGEST_RESPONSE_KEPT = 16 * 1024 * 1024
+_REJECTIONS = (FailureKind.REJECTED, FailureKind.UNDELIVERED)
+_LARGEST_BATCH = 1_000_000
 
 
 class OutboxState(StrEnum):
@@ -37,15 +41,70 @@ class Outbox:
     def __init__(self, context: ChannelContext, node: str) -> None:
         self.node = node
         self.state = OutboxState.RUNNING
-        self.attempts = 0
-        """On the message at the head."""
         self.name = f"destination {node} of channel {context.channel_id}"
-        self.chore = Chore(self.name, self._deliver_batch)
+        self.chore = Chore(self.name, self._deliver_some)
         self._context = context
         self._queues = context.queues
-        self._destination: Destination | None = None
+        self._lanes: dict[int, Lane] = {}
         self._rejected_in_a_row: list[int] = []
-        self._unsettled: tuple[Queued, Delivery] | None = None
+        self._marking = asyncio.Lock()
+        self._timer: Timer | None = None
+        self._batch_is_due = False
+
+    @property
+    def attempts(self) -> int:
+        """On the message at the head."""
+        return max((lane.attempts for lane in self._lanes.values()), default=0)
+
+    @property
+    def rejections(self) -> int:
+        return len(self._rejected_in_a_row)
+
+    async def load(self) -> None:
+        stored = await self._queues.state(self.node)
+        self.state = OutboxState(stored.get("state", OutboxState.RUNNING))
+        self._rejected_in_a_row = stored.get("rejected", [])
+
+    def start(self) -> None:
+        batching = self._settings.connector.batching
+        if batching and batching.cron and not self._timer:
+            self._timer = Timer(self.name, batching.cron, self.send_now)
+        self.chore.start()
+
+    async def stop(self) -> None:
+        await self.chore.stop()
+        if timer := self._timer:
+            self._timer = None
+            await timer.stop()
+        lanes, self._lanes = self._lanes.values(), {}
+        await asyncio.gather(*(lane.close() for lane in lanes))
+
+    async def send_now(self) -> None:
+        """A batch leaves as it is. For other queues, starting again is what ends the back-off."""
+        self._batch_is_due = True
+        self.chore.wake()
+
+    async def pause(self) -> None:
+        if self.state is OutboxState.RUNNING:  # a hold must be ended by a choice: resume or skip
+            await self._change(OutboxState.PAUSED, self._rejected_in_a_row, [], resend=False)
+
+    async def resume(self) -> None:
+        """After a hold, the rejected messages go first: the receiver was probably at fault."""
+        rejected = self._rejected_in_a_row if self.state is OutboxState.HELD else []
+        if self.state is not OutboxState.PAUSED:
+            rejected = [*{*rejected, *await self._queues.held_outputs(self.node)}]
+        await self._change(OutboxState.RUNNING, [], rejected, resend=True)
+
+    async def skip(self) -> None:
+        """Move past the rejected messages that hold things up, or else past the head."""
+        holding = await self._queues.held_outputs(self.node)
+        if self.state is OutboxState.HELD or holding:
+            state = OutboxState.RUNNING if self.state is OutboxState.HELD else self.state
+            await self._change(state, [], holding, resend=False)
+        elif heads := await self._queues.next_outbound(self.node):
+            self._lane(self._lane_number(heads[0])).unsettled = None
+            skipped = Failure(Facts(kind=FailureKind.SKIPPED, node=self.node))
+            await self._mark(heads[:1], Delivery(failure=skipped), self.attempts, {"batch": None})
 
     @property
     def _settings(self) -> DestinationNode:
@@ -54,132 +113,129 @@ class Outbox:
             return DestinationNode(id=self.node, type="destination", connector=connector)
         return self._context.plan.channel.destinations[self.node]
 
-    async def load(self) -> None:
-        stored = await self._queues.state(self.node)
-        self.state = OutboxState(stored.get("state", OutboxState.RUNNING))
-        self._rejected_in_a_row = stored.get("rejected", [])
+    @property
+    def _may_send(self) -> bool:
+        return self.state is OutboxState.RUNNING and not self.chore.stopping
 
-    async def stop(self) -> None:
-        await self.chore.stop()
-        if destination := self._destination:
-            self._destination = None
-            await destination.close()
+    @property
+    def _lane_count(self) -> int:
+        channel = self._context.plan.channel
+        is_hand_over = self._settings.connector.type == "channel"  # it tells repeats by their order
+        return channel.lanes if channel.order_key and not is_hand_over else 1
 
-    async def pause(self) -> None:
-        await self._change(OutboxState.PAUSED, self._rejected_in_a_row, requeue=[])
+    def _lane_number(self, queued: Queued) -> int:
+        return queued.order_key % self._lane_count
 
-    async def resume(self) -> None:
-        """After a hold, the rejected messages go first: the receiver was probably at fault."""
-        held = len(self._rejected_in_a_row) >= _REJECTIONS_TO_HOLD
-        await self._change(OutboxState.RUNNING, [], requeue=self._rejected_in_a_row * held)
+    def _lane(self, number: int) -> Lane:
+        if number not in self._lanes:
+            self._lanes[number] = Lane(self._context, self._settings)
+        return self._lanes[number]
 
-    async def skip(self) -> None:
-        """Move past the head or, after a hold, past the rejected ones. Both stay as errors."""
-        if self.state is OutboxState.HELD:
-            await self._change(OutboxState.RUNNING, [], requeue=[])
-        elif not self._unsettled and (batch := await self._queues.next_outbound(self.node)):
-            skipped = Failure(Facts(kind=FailureKind.SKIPPED, node=self.node))
-            await self._settle(batch[0], Delivery(failure=skipped))
-
-    async def _change(self, state: OutboxState, rejected: list[int], requeue: list[int]) -> None:
-        await self._queues.requeue(self.node, requeue, {"state": state, "rejected": rejected})
+    async def _change(
+        self, state: OutboxState, rejected: list[int], released: list[int], *, resend: bool
+    ) -> None:
+        values = {"state": state, "rejected": rejected}
+        await self._queues.release(self.node, released, values, resend=resend)
         await self._queues.file.sync()
         self.state, self._rejected_in_a_row = state, rejected
 
-    async def _deliver_batch(self) -> bool:
-        if self._unsettled:  # it was sent, but its mark had to wait, and it must not be sent again
-            await self._conclude(*self._unsettled)
-        waiting = self._queues.counts.waiting
-        if self.state is not OutboxState.RUNNING or not waiting[self.node]:
+    async def _deliver_some(self) -> bool:
+        batching = self._settings.connector.batching
+        for lane in [] if batching else list(self._lanes.values()):
+            if lane.unsettled:
+                await self._settle(lane, [lane.unsettled[0]])
+        if not self._may_send or not self._queues.counts.waiting[self.node]:
+            self._batch_is_due = False
             return False
-        for queued in await self._queues.next_outbound(self.node):
-            if self.chore.stopping or self.state is not OutboxState.RUNNING:
-                break
-            self._unsettled = queued, await self._send(queued)
-            await self._conclude(*self._unsettled)
+        if batching:
+            return await self._deliver_batch(batching)
+        lanes = self._lane_count
+        waiting = await self._queues.next_outbound(self.node, lanes)
+        if lanes == 1:
+            await self._deliver_in_order(self._lane(0), waiting)
+        elif waiting:
+            await self._deliver_side_by_side(waiting)
+        return bool(waiting)
+
+    async def _deliver_side_by_side(self, waiting: list[Queued]) -> None:
+        shares: dict[int, list[Queued]] = {}
+        first = waiting[0].order_key
+        for queued in takewhile(lambda each: are_comparable(each.order_key, first), waiting):
+            shares.setdefault(self._lane_number(queued), []).append(queued)
+        work = (self._deliver_in_order(self._lane(number), some) for number, some in shares.items())
+        for result in await asyncio.gather(*work, return_exceptions=True):
+            if result:
+                raise result
+
+    async def _deliver_in_order(self, lane: Lane, waiting: list[Queued]) -> None:
+        for queued in waiting:
+            if not self._may_send:
+                return
+            await lane.send(queued)
+            if (await self._settle(lane, [queued])).holds_key:
+                return  # some of the rest may have that key
             self.chore.made_progress()
-        return bool(waiting[self.node])
 
-    async def _send(self, queued: Queued) -> Delivery:
-        if self._destination is None:
-            self._destination = self._settings.connector.open(self._context)
-        self.attempts += 1
-        try:
-            result = await self._destination.send(await self._outgoing(queued))
-        except UnavailableError:
-            raise
-        except QuaylineError as error:
-            return Delivery(failure=Failure.of(error, self.node))
-        except RunnerDiedError as death:
-            return Delivery(failure=death.failure)
-        match result:
-            case Delivered(response):
-                return Delivery(response)
-            case Transient(cause):
-                raise UnavailableError(cause)
-            case Rejected(response, ack_code, error_code):
-                kind = FailureKind.REJECTED
-                facts = Facts(kind=kind, node=self.node, ack_code=ack_code, error_code=error_code)
-                return Delivery(
-                    response, Failure(facts, storable(response.decode(errors="replace")))
-                )
-
-    async def _conclude(self, queued: Queued, delivery: Delivery) -> None:
-        """The response script has the last word on whatever the receiver answered."""
-        context, failure = self._context, delivery.failure
-        answered = failure is None or failure.facts.kind is FailureKind.REJECTED
-        if self._settings.response_script is None or not answered:
-            await self._settle(queued, delivery)
-            return
-        incoming = await self._queues.incoming(queued.message_id)
-        with context.host() as host:
-            outcome = await host.run_aside(
-                "run_response", incoming, queued.output, delivery.response
-            )
-            if outcome.resend:
-                await self._queues.record_aside(outcome)
-                self._unsettled = None
-                raise UnavailableError("the response script asked for a resend")
-            failure = next(iter(outcome.failures), None if outcome.discarded_by else failure)
-            await self._settle(queued, Delivery(delivery.response, failure, outcome))
-        context.wake()
-
-    async def _settle(self, queued: Queued, delivery: Delivery) -> None:
-        rejected, state, failure = self._rejected_in_a_row, self.state, delivery.failure
-        if failure is None:
-            rejected = []
-        elif failure.facts.kind is FailureKind.REJECTED:
-            rejected = [*rejected, queued.id]
-            state = OutboxState.HELD if len(rejected) >= _REJECTIONS_TO_HOLD else state
-        changes: dict[str, Any] = {}
-        if rejected != self._rejected_in_a_row:
-            changes = {"state": state, "rejected": rejected}
-        if len(delivery.response) > _LONGEST_RESPONSE_KEPT:
-            delivery = delivery._replace(response=delivery.response[:_LONGEST_RESPONSE_KEPT])
-        await self._queues.settle(queued, delivery, self.attempts, changes)
-        if state is not self.state:
-            log.error("%s is held: %d rejections came in a row", self.name, len(rejected))
-        self._rejected_in_a_row, self.state = rejected, state
-        self._unsettled, self.attempts = None, 0
-        if self._context.replies and self.node in self._context.plan.replying_destinations:
-            changed = delivery.outcome.changes if delivery.outcome else ()
-            told = Outcome(0, failures=[failure] if failure else [], changes=changed)
-            self._context.replies.note(Context.of(queued.context).root or queued.message_id, told)
-
-    async def _outgoing(self, queued: Queued) -> Outgoing:
-        plan = self._context.plan
-        values = dict(Context.of(queued.context).tags or ())
-        # A deploy that mends a path also mends the messages that wait, whose tags may be new.
-        if new := [tag for tag in plan.connector_tags.get(self.node, ()) if tag.name not in values]:
-            incoming = await self._queues.incoming(queued.message_id)
-            with self._context.host() as host:
-                values |= await host.run("tag_values", incoming, queued.output, new)
-        return Outgoing(
-            queued.body,
-            plan.format_named(queued.format, self._settings.encoding),
-            queued.id,
-            partial(self._context.tag_value, queued.message_id, values),
-            self.node,
-            queued.message_id,
-            queued.queued_at,
+    async def _deliver_batch(self, batching: Batching) -> bool:
+        """A batch's size is stored before it is sent, so that a repeat has the same messages."""
+        size = (await self._queues.state(self.node)).get("batch")
+        if size is None:
+            most, waiting = batching.count or _LARGEST_BATCH, self._queues.counts.waiting[self.node]
+            if waiting < most and not self._batch_is_due:
+                return False
+            size, self._batch_is_due = min(waiting, most), waiting > most and self._batch_is_due
+            await self._queues.set_state(self.node, {"batch": size})
+        ids, lane = await self._queues.waiting_ids(self.node, size), self._lane(0)
+        sent: list[Queued] = []
+        await lane.send_batch(await self._queues.output(ids[0]), ids, sent)
+        assert lane.unsettled
+        # A message that the connector cannot write is the last that it took, and fails alone.
+        culprit = isinstance(lane.unsettled[1], Failure)
+        self._batch_is_due |= culprit
+        await self._settle(
+            lane, (sent[-1:] if culprit else sent) or [lane.unsettled[0]], {"batch": None}
         )
+        return True
+
+    async def _settle(
+        self, lane: Lane, sent: Sequence[Queued], state: dict[str, Any] | None = None
+    ) -> Delivery:
+        settings = self._settings
+        with nullcontext() if settings.response_script is None else self._context.host() as host:
+            delivery = await lane.judge(host)
+            if _is_rejection(delivery) and settings.retry.on_reject == "holdKey":
+                delivery = delivery._replace(holds_key=True)
+            await self._mark(sent, delivery, lane.attempts, state or {})
+        lane.unsettled, lane.attempts = None, 0
+        if delivery.outcome:
+            self._context.wake()
+        return delivery
+
+    async def _mark(
+        self, sent: Sequence[Queued], delivery: Delivery, attempts: int, changes: dict[str, Any]
+    ) -> None:
+        async with self._marking:
+            rejected, state = self._rejected_in_a_row, self.state
+            if _is_rejection(delivery):
+                rejected = [*rejected, *(each.id for each in sent)]
+                most = 1 if self._settings.retry.on_reject == "hold" else _REJECTIONS_TO_HOLD
+                state = OutboxState.HELD if len(rejected) >= most else state
+            elif delivery.failure is None and state is not OutboxState.HELD:
+                rejected = []
+            if rejected != self._rejected_in_a_row:
+                changes = changes | {"state": state, "rejected": rejected}
+            await self._queues.settle(sent, delivery, attempts, changes)
+            if state is not self.state:
+                log.error("%s is held, with %d rejected in a row", self.name, len(rejected))
+            self._rejected_in_a_row, self.state = rejected, state
+        if self._context.replies and self.node in self._context.plan.replying_destinations:
+            self._pass_on_reply(sent[0], delivery)
+
+    def _pass_on_reply(self, queued: Queued, delivery: Delivery) -> None:
+        changes = delivery.outcome.changes if delivery.outcome else ()
+        told = Outcome(0, failures=[delivery.failure] if delivery.failure else [], changes=changes)
+        self._context.replies.note(Context.of(queued.context).root or queued.message_id, told)
+
+
+def _is_rejection(delivery: Delivery) -> bool:
+    return delivery.failure is not None and delivery.failure.facts.kind in _REJECTIONS

@@ -46,7 +46,7 @@ class Router:
 
     @property
     def _has_work(self) -> bool:
-        return bool(self._queues.counts.inbound or self._queues.counts.spawned)
+        return bool(self._queues.counts.unrouted)
 
     async def _route_batch(self) -> bool:
         if not self._has_work:

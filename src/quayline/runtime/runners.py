@@ -121,8 +121,10 @@ class Runners:
         with suppress(UnavailableError):
             self._release(await self._acquire())
 
-    def retire_idle(self) -> None:
-        while len(self._idle) > 1 and time.monotonic() - self._idle[0].idle_since > _IDLE_SECONDS:
+    def retire_idle(self, keep: int = 1) -> None:
+        while (
+            len(self._idle) > keep and time.monotonic() - self._idle[0].idle_since > _IDLE_SECONDS
+        ):
             self._retire(self._idle.pop(0))
 
     async def close(self) -> None:

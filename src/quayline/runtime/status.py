@@ -9,12 +9,14 @@ from quayline.declarations import Declared
 class DestinationStatus(Declared):
     node: str
     state: str
-    """running, retrying, paused, held (after five rejections in a row) or stopped."""
+    """running, retrying, paused, held (after rejections) or stopped."""
     waiting: int
     oldest_seconds: float | None = None
     delivered: int
     attempts: int = 0
     """On the message at the head of the queue."""
+    held_keys: int = 0
+    """How many orderKey values wait for a rejected message."""
     reason: str | None = None
 
 
@@ -35,6 +37,13 @@ class ScheduleStatus(Declared):
 
 
 @dataclass(frozen=True, kw_only=True)
+class BackfillStatus(Declared):
+    left: int
+    to: list[str]
+    per_second: float
+
+
+@dataclass(frozen=True, kw_only=True)
 class QueueDepths(Declared):
     inbound: int = 0
     outbound: int = 0
@@ -49,6 +58,8 @@ class Activity(Declared):
     oldest_inbound_seconds: float | None = None
     received: int = 0
     discarded: int = 0
+    pruned: int = 0
+    """Since the engine started."""
     refused: int = 0
     """Since the engine started: not stored, being too large or meeting a full disk."""
     received_per_second: float = 0
@@ -56,4 +67,5 @@ class Activity(Declared):
     delivered_per_second: float = 0
     destinations: tuple[DestinationStatus, ...] = ()
     errors: tuple[ErrorGroup, ...] = ()
+    backfill: BackfillStatus | None = None
     scheduled_scripts: tuple[ScheduleStatus, ...] = ()

@@ -5,6 +5,7 @@ import gc
 import socket
 import sys
 from contextlib import suppress
+from typing import Any
 
 import uvloop
 
@@ -40,6 +41,7 @@ class Worker:
             self._resources = Resources(environment)
 
     async def restore(self, plan: Plan, state: ChannelState) -> None:
+        current_channel.set(plan.channel.id)  # the tasks that it starts inherit this
         channel = LiveChannel(plan, self._resources, self._post)
         await channel.load()
         self._channels[plan.channel.id] = channel
@@ -48,6 +50,7 @@ class Worker:
 
     async def deploy(self, plan: Plan) -> None:
         """A channel's first deploy also starts it."""
+        current_channel.set(plan.channel.id)
         if channel := self._channels.get(plan.channel.id):
             await channel.deploy(plan)
             return
@@ -64,6 +67,12 @@ class Worker:
     async def accept(self, channel_id: str, parcel: Parcel) -> None:
         await self._channel(channel_id).inbox.accept(parcel)
 
+    async def resolve(self, channel_id: str, *arguments: Any) -> int:
+        return await self._channel(channel_id).rework.resolve(*arguments)
+
+    async def backfill(self, channel_id: str, *arguments: Any) -> None:
+        await self._channel(channel_id).rework.backfill(*arguments)
+
     async def cached(self, channel_id: str, key: str) -> str | None:
         return await self._channel(channel_id).queues.cached(key)
 
@@ -71,9 +80,11 @@ class Worker:
         return await self._channel(channel_id).queues.cache_keys()
 
     async def set_state(self, channel_id: str, state: ChannelState) -> None:
+        current_channel.set(channel_id)
         await self._channels[channel_id].set_state(state)
 
     async def control_destination(self, channel_id: str, node: str, action: str) -> None:
+        current_channel.set(channel_id)
         await self._channels[channel_id].control_destination(node, action)
 
     async def activity(self, channel_ids: list[str]) -> dict[str, Activity]:
@@ -89,7 +100,8 @@ class Worker:
         while not link.closed.is_set():
             with suppress(TimeoutError):
                 await asyncio.wait_for(link.closed.wait(), _TIDY_SECONDS)
-            for channel in list(self._channels.values()):
+            for channel_id, channel in list(self._channels.items()):
+                current_channel.set(channel_id)
                 with suppress(QuaylineError):
                     await channel.tidy()
             if self._channels:

@@ -36,6 +36,11 @@ class Reply(NamedTuple):
 Change = CacheWrite | NewMessage | HandOver | Reply
 
 
+def starts_afresh(change: Change) -> bool:
+    """Whether it puts a message in a channel's inbound queue."""
+    return isinstance(change, HandOver) or (isinstance(change, NewMessage) and not change.after)
+
+
 class LogLine(NamedTuple):
     time: float
     level: str

@@ -116,6 +116,7 @@ class Effects:
             self.node,
             scope.cache,
             scope.root or scope.message_id,
+            only=scope.only,
         )
         self._add(NewMessage(body, scope.metadata, context.to_json(), self.node))
 

@@ -2,7 +2,7 @@
 
 import copy
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
@@ -23,6 +23,8 @@ class Context(NamedTuple):
     """For an output: the values that its connector's tags had when it was queued."""
     discarded: bool = False
     """A preprocessor or a reply script discarded it."""
+    only: Sequence[str] | None = None
+    """For a backfill: the only destinations that it goes to."""
 
     @classmethod
     def of(cls, stored: str | None) -> "Context":
@@ -55,6 +57,7 @@ class Scope:
     cache: dict[str, str] = field(default_factory=dict)
     """The message cache. Its values are JSON."""
     root: int | None = None
+    only: Sequence[str] | None = None
     can_spawn: bool = False
     discarded: bool = False
     error: str | None = None

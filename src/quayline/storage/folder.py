@@ -47,6 +47,9 @@ class DataFolder:
     def _address(self) -> Path:
         return self.path / "engine.json"
 
+    def search_index(self, channel_id: str) -> Path:
+        return self.path / "search" / f"{channel_id}.db"
+
     def messages(self, channel_id: str) -> Path:
         return self.path / "messages" / f"{channel_id}.db"
 
@@ -56,7 +59,8 @@ class DataFolder:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._refuse_if_shared()
             self.path.chmod(0o700)
-            (self.path / "messages").mkdir(mode=0o700, exist_ok=True)
+            for name in ("messages", "search"):
+                (self.path / name).mkdir(mode=0o700, exist_ok=True)
             for folder in (self.path, self.path.parent):
                 system.sync_folder(folder)
         except OSError as error:

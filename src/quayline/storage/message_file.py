@@ -75,6 +75,8 @@ class MessageFile:
         try:
             database.connection.pragma("cache_size", -_CACHE_KIB)
             database.connection.pragma("journal_size_limit", 2 * _CHECKPOINT_PAGES * 4096)
+            # A row that moves within the file must leave no copy that pruning would miss.
+            database.connection.pragma("secure_delete", "FAST")
             _start_wal(database)
             self._wal = os.open(f"{self._path}-wal", os.O_RDWR)
             system.sync_folder(self._path.parent)

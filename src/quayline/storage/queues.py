@@ -11,11 +11,23 @@ from quayline.pipeline.failures import Failure
 from quayline.pipeline.intake import Member
 from quayline.pipeline.outcomes import Incoming, Outcome, Output
 from quayline.storage.message_file import MessageFile
+from quayline.storage.pruning import PRUNING
+from quayline.storage.reruns import as_rerun
 from quayline.storage.writes import Counts, Writes
 
 BATCH_COUNT = 64
 _BATCH_BYTES = 512 * 1024
-_INCOMING = "SELECT id, metadata, context, body FROM"
+_MOST_RESPONSES_KEPT = 20
+_INCOMING = "SELECT id, metadata, context, body FROM messages"
+_AS_EDITED = """SELECT id, metadata, context, coalesce(edits.body, messages.body)
+    FROM messages LEFT JOIN edits ON edits.message_id = id"""
+_NEXT = {
+    "spawned": f"{_INCOMING} JOIN spawned ON id = message_id ORDER BY position LIMIT ?",
+    "reruns": f"{_AS_EDITED} WHERE id IN (SELECT * FROM reruns ORDER BY 1 LIMIT ?) ORDER BY 1",
+    "inbound": f"{_INCOMING} JOIN inbound ON id = message_id ORDER BY message_id LIMIT ?",
+}
+_QUEUED = """SELECT id, message_id, outputs.rank, outputs.order_key, queued_at, outputs.node,
+    format, context, body FROM"""
 
 NodeStates = Mapping[str, Mapping[str, Any]]
 
@@ -32,6 +44,8 @@ class Arrival(NamedTuple):
 class Queued(NamedTuple):
     id: int
     message_id: int
+    rank: int
+    order_key: int
     queued_at: float
     node: str
     format: str
@@ -50,6 +64,7 @@ class Delivery(NamedTuple):
     failure: Failure | None = None
     outcome: Outcome | None = None
     """Of the response script."""
+    holds_key: bool = False
 
 
 class Queues:
@@ -58,15 +73,20 @@ class Queues:
     def __init__(self, path: Path) -> None:
         self.file = MessageFile(path)
         self.counts = Counts()
+        self._taken_from = "inbound"
 
     async def load(self) -> None:
+        last = await self.state(PRUNING)  # an id is never used again, even once it is pruned
         database = await self.file.database()
         totals = database.run("SELECT name, node, count FROM totals")
         waiting = database.run("SELECT node, count(*) FROM outbound GROUP BY node")
         errors = database.run("SELECT kind, node, count(*) FROM errors GROUP BY kind, node")
         self.counts = Counts(
-            received=database.one("SELECT max(id) FROM messages") or 0,
-            last_output=database.one("SELECT max(id) FROM outputs") or 0,
+            received=max(database.one("SELECT max(id) FROM messages") or 0, last.get("message", 0)),
+            last_output=max(
+                database.one("SELECT max(id) FROM outputs") or 0, last.get("output", 0)
+            ),
+            reruns=database.one("SELECT count(*) FROM reruns"),
             first_spawned=database.one("SELECT min(position) FROM spawned") or 0,
             inbound=database.one("SELECT count(*) FROM inbound"),
             spawned=database.one("SELECT count(*) FROM spawned"),
@@ -106,19 +126,19 @@ class Queues:
         return numbers
 
     async def next_inbound(self, most: int) -> list[Incoming]:
-        """Spawned messages, while there are any."""
-        if self.counts.spawned:
-            statement = f"{_INCOMING} spawned JOIN messages ON id = message_id ORDER BY position"
-        else:
-            statement = f"{_INCOMING} inbound JOIN messages ON id = message_id ORDER BY message_id"
-        rows = (await self.file.database()).up_to(_BATCH_BYTES, f"{statement} LIMIT ?", (most,))
+        """Spawned messages while there are any, then resubmitted ones, then new ones."""
+        database = await self.file.database()
+        queue = self._taken_from = self._first_queue
+        rows = database.up_to(_BATCH_BYTES, _NEXT[queue], (most,))
         return list(map(Incoming._make, rows))
 
     async def record(self, outcomes: Sequence[Outcome], revision: str) -> None:
         """Take what `next_inbound` gave off its queue, and store all that came of it."""
         database = await self.file.database()
         writes = Writes(self.counts)
-        queue = "spawned" if self.counts.spawned else "inbound"
+        queue = self._taken_from
+        if queue == "reruns":
+            outcomes = [as_rerun(database, writes, outcome) for outcome in outcomes]
         setattr(writes, queue, -len(outcomes))
         taken = writes.rows[f"DELETE FROM {queue} WHERE message_id = ?"]
         routes = writes.rows["INSERT OR REPLACE INTO routes VALUES (?, ?, ?, ?)"]
@@ -127,7 +147,7 @@ class Queues:
             taken.append((message_id,))
             routes.append((message_id, revision, " ".join(outcome.path), outcome.discarded_by))
             for output in outcome.outputs:
-                writes.add_output(message_id, output)
+                writes.add_output(message_id, output, outcome.root or message_id, outcome.order_key)
             for failure in outcome.failures:
                 writes.add_error(message_id, None, failure)
             if outcome.discarded_by:
@@ -143,44 +163,86 @@ class Queues:
         writes.add_effects(outcome.message_id, outcome)
         writes.commit(database)
 
-    async def next_outbound(self, node: str) -> list[Queued]:
-        statement = """
-            SELECT id, message_id, queued_at, outputs.node, format, context, body
-            FROM outbound JOIN outputs ON id = output_id
-            WHERE outbound.node = ? ORDER BY output_id LIMIT ?"""
-        rows = (await self.file.database()).up_to(_BATCH_BYTES, statement, (node, BATCH_COUNT))
+    async def next_outbound(self, node: str, lanes: int = 1) -> list[Queued]:
+        """The first outputs, but for those whose key is held."""
+        statement = f"""{_QUEUED} outbound CROSS JOIN outputs ON id = output_id
+            WHERE outbound.node = ?1 AND outbound.order_key NOT IN
+                (SELECT held_key FROM errors WHERE node = ?1 AND held_key IS NOT NULL)
+            ORDER BY outbound.rank, output_id LIMIT ?2"""
+        database = await self.file.database()
+        rows = database.up_to(_BATCH_BYTES * lanes, statement, (node, BATCH_COUNT * lanes))
         return list(map(Queued._make, rows))
 
+    async def waiting_ids(self, node: str, most: int) -> list[int]:
+        statement = "SELECT output_id FROM outbound WHERE node = ? ORDER BY rank, output_id LIMIT ?"
+        return [each for (each,) in (await self.file.database()).run(statement, (node, most))]
+
+    async def output(self, output_id: int) -> Queued:
+        [row] = (await self.file.database()).run(f"{_QUEUED} outputs WHERE id = ?", (output_id,))
+        return Queued._make(row)
+
     async def settle(
-        self, queued: Queued, delivery: Delivery, attempts: int, state: Mapping[str, Any]
+        self, settled: Sequence[Queued], delivery: Delivery, attempts: int, state: Mapping[str, Any]
     ) -> None:
-        """Take an output off its queue: delivered or, with a failure, into the error queue."""
+        """Take outputs off their queue: delivered or, with a failure, into the error queue."""
         database = await self.file.database()
-        writes, (response, failure, outcome) = Writes(self.counts), delivery
-        statement = """DELETE FROM outbound WHERE node = ? AND output_id = ?;
-            INSERT INTO responses VALUES (?, ?, ?, ?, ?)"""
-        answer = (queued.id, writes.now, failure is None, attempts, response)
-        writes.rows[statement].append((queued.node, queued.id, *answer))
-        writes.waiting[queued.node] -= 1
-        if failure:
-            writes.add_error(queued.message_id, queued.id, failure)
-            writes.queued[queued.node] -= 1
+        writes, (response, failure, outcome, holds_key) = Writes(self.counts), delivery
+        statement = """DELETE FROM outbound WHERE node = ? AND rank = ? AND output_id = ?;
+            INSERT OR REPLACE INTO responses VALUES (?, ?, ?, ?, ?)"""
+        for queued in settled:
+            answer = (queued.id, writes.now, failure is None, attempts, response)
+            writes.rows[statement].append((queued.node, queued.rank, queued.id, *answer))
+            writes.waiting[queued.node] -= 1
+            if failure:
+                key = queued.order_key if holds_key else None
+                writes.add_error(queued.message_id, queued.id, failure, key)
+                writes.queued[queued.node] -= 1
         if outcome:
-            writes.add_effects(queued.message_id, outcome)
-        writes.set_state(queued.node, state)
+            writes.add_effects(settled[0].message_id, outcome)
+        if state:
+            writes.set_state(settled[0].node, state)
         writes.commit(database)
 
-    async def requeue(self, node: str, outputs: Sequence[int], state: Mapping[str, Any]) -> None:
-        """Move outputs from the error queue back to their old places, ahead of later ones."""
+    async def keep_response(self, queued: Queued, delivery: Delivery, attempts: int) -> None:
+        """Of a try that is to be repeated."""
         database = await self.file.database()
         writes = Writes(self.counts)
+        if delivery.response and attempts <= _MOST_RESPONSES_KEPT:
+            row = (queued.id, writes.now, attempts, delivery.response)
+            writes.rows["INSERT OR REPLACE INTO responses VALUES (?, ?, 0, ?, ?)"].append(row)
+        if delivery.outcome:
+            writes.add_effects(queued.message_id, delivery.outcome)
+        writes.commit(database)
+
+    async def held_outputs(self, node: str) -> list[int]:
+        """The rejected outputs whose keys wait for them."""
+        statement = "SELECT output_id FROM errors WHERE node = ? AND held_key IS NOT NULL"
+        return [each for (each,) in (await self.file.database()).run(statement, (node,))]
+
+    async def release(
+        self, node: str, outputs: Sequence[int], state: Mapping[str, Any], *, resend: bool
+    ) -> None:
+        """Rejected outputs go back to their old places, or stay as errors that hold nothing."""
+        database = await self.file.database()
+        writes = Writes(self.counts)
+        statement = """
+            SELECT errors.id, kind, rank, order_key
+            FROM errors JOIN outputs ON outputs.id = output_id
+            WHERE output_id = ? AND errors.message_id NOT IN (SELECT message_id FROM reruns)"""
         for output in outputs:
-            if kind := database.one("SELECT kind FROM errors WHERE output_id = ?", (output,)):
-                writes.rows["DELETE FROM errors WHERE output_id = ?"].append((output,))
-                writes.errors[kind, node] -= 1
-                writes.queue_output(node, output)
+            for error_id, kind, rank, key in database.run(statement, (output,)):
+                if resend:
+                    writes.remove_error(error_id, kind, node)
+                    writes.queue_output(node, rank, output, key)
+                else:
+                    writes.rows["UPDATE errors SET held_key = NULL WHERE id = ?"].append(
+                        (error_id,)
+                    )
         writes.set_state(node, state)
         writes.commit(database)
+
+    async def set_state(self, node: str, values: Mapping[str, Any]) -> None:
+        await self.append([], {node: values})
 
     async def state(self, node: str) -> dict[str, Any]:
         statement = "SELECT key, value FROM node_state WHERE node = ?"
@@ -188,7 +250,7 @@ class Queues:
         return {key: json.loads(value) for key, value in rows}
 
     async def incoming(self, message_id: int) -> Incoming:
-        statement = f"{_INCOMING} messages WHERE id = ?"
+        statement = f"{_AS_EDITED} WHERE id = ?"
         [row] = (await self.file.database()).run(statement, (message_id,))
         return Incoming._make(row)
 
@@ -209,11 +271,15 @@ class Queues:
         """When the message at the head of a queue joined it. The source's queue is the inbound."""
         database = await self.file.database()
         if node == SOURCE:
-            head = f"SELECT min(message_id) FROM {'spawned' if self.counts.spawned else 'inbound'}"
+            head = f"SELECT min(message_id) FROM {self._first_queue}"
             since: float | None = database.one(
                 f"SELECT received_at FROM messages WHERE id = ({head})"
             )
         else:
-            head = "SELECT min(output_id) FROM outbound WHERE node = ?"
+            head = "SELECT output_id FROM outbound WHERE node = ? ORDER BY rank, output_id LIMIT 1"
             since = database.one(f"SELECT queued_at FROM outputs WHERE id = ({head})", (node,))
         return since
+
+    @property
+    def _first_queue(self) -> str:
+        return next((name for name in _NEXT if getattr(self.counts, name)), "inbound")

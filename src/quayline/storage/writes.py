@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from quayline.documents.nodes import SOURCE
 from quayline.pipeline.failures import Failure
 from quayline.pipeline.outcomes import Outcome, Output
 from quayline.scripting.changes import CacheWrite, HandOver, NewMessage, Reply
@@ -17,8 +18,9 @@ HAND_OVER = "@"
 
 _ADD_TOTAL = """INSERT INTO totals VALUES (?, ?, ?)
     ON CONFLICT (name, node) DO UPDATE SET count = totals.count + excluded.count"""
-_ADD_ERROR = """INSERT INTO errors (message_id, output_id, time, kind, node, facts, text, stack)
-    VALUES (?, ?, ?, ?, ?, ?, ?, ?)"""
+_ADD_ERROR = """INSERT INTO errors
+    (message_id, output_id, time, kind, node, held_key, facts, text, stack)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"""
 _ADD_LOG = "INSERT INTO log (time, level, node, text, message_id) VALUES (?, ?, ?, ?, ?)"
 
 
@@ -31,12 +33,18 @@ class Counts:
     first_spawned: int = 0
     inbound: int = 0
     spawned: int = 0
+    reruns: int = 0
     discarded: int = 0
+    pruned: int = 0
     queued: Counter[str] = field(default_factory=Counter)
     """By destination: all that are waiting or delivered."""
     waiting: Counter[str] = field(default_factory=Counter)
     errors: Counter[tuple[str, str]] = field(default_factory=Counter)
     """By kind and node."""
+
+    @property
+    def unrouted(self) -> int:
+        return self.inbound + self.spawned + self.reruns
 
 
 class Writes:
@@ -45,7 +53,7 @@ class Writes:
     def __init__(self, counts: Counts) -> None:
         self.now = time.time()
         self.rows: defaultdict[str, list[Row]] = defaultdict(list)
-        self.inbound = self.spawned = 0
+        self.inbound = self.spawned = self.reruns = 0
         self.queued: defaultdict[str, int] = defaultdict(int)
         self.waiting: defaultdict[str, int] = defaultdict(int)
         self.discarded: defaultdict[str, int] = defaultdict(int)
@@ -65,23 +73,32 @@ class Writes:
         self.rows["INSERT INTO inbound VALUES (?)"].append((message_id,))
         self.inbound += 1
 
-    def add_output(self, message_id: int, output: Output) -> None:
+    def add_output(self, message_id: int, output: Output, rank: int, key: int) -> None:
         self._output += 1
-        row = (self._output, message_id, output.node, self.now, *output[1:])
-        self.rows["INSERT INTO outputs VALUES (?, ?, ?, ?, ?, ?, ?)"].append(row)
-        self.queue_output(output.node, self._output)
+        row = (self._output, message_id, output.node, rank, key, self.now, *output[1:])
+        self.rows["INSERT INTO outputs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"].append(row)
+        self.queue_output(output.node, rank, self._output, key)
 
-    def queue_output(self, node: str, output_id: int) -> None:
-        self.rows["INSERT INTO outbound VALUES (?, ?)"].append((node, output_id))
+    def queue_output(self, node: str, rank: int, output_id: int, key: int) -> None:
+        self.rows["INSERT INTO outbound VALUES (?, ?, ?, ?)"].append((node, rank, output_id, key))
         self.queued[node] += 1
         self.waiting[node] += 1
 
-    def add_error(self, message_id: int, output_id: int | None, failure: Failure) -> None:
+    def remove_error(self, error_id: int, kind: str, node: str) -> None:
+        self.rows["DELETE FROM errors WHERE id = ?"].append((error_id,))
+        self.errors[kind, node] -= 1
+
+    def add_note(self, message_id: int, text: str) -> None:
+        self.rows[_ADD_LOG].append((self.now, "info", SOURCE, text, message_id))
+
+    def add_error(
+        self, message_id: int, output_id: int | None, failure: Failure, held_key: int | None = None
+    ) -> None:
         facts = failure.facts
         known = json.dumps(
             {key: value for key, value in asdict(facts).items() if value is not None}
         )
-        row = (message_id, output_id, self.now, facts.kind.value, facts.node, known)
+        row = (message_id, output_id, self.now, facts.kind.value, facts.node, held_key, known)
         self.rows[_ADD_ERROR].append((*row, failure.text, failure.stack))
         self.errors[facts.kind, facts.node] += 1
 
@@ -95,8 +112,9 @@ class Writes:
                 case CacheWrite(key):
                     self._cache[key] = change
                 case HandOver(channel_id, format_name, body):
+                    output = Output(HAND_OVER + channel_id, format_name, "", body)
                     self.add_output(
-                        message_id, Output(HAND_OVER + channel_id, format_name, "", body)
+                        message_id, output, outcome.root or message_id or self._message, 0
                     )
                 case Reply(body):
                     self.rows["INSERT OR IGNORE INTO replies VALUES (?, ?)"].append(
@@ -141,6 +159,7 @@ class Writes:
         counts.first_spawned = self._first_spawned
         counts.inbound += self.inbound
         counts.spawned += self.spawned
+        counts.reruns += self.reruns
         counts.discarded += sum(self.discarded.values())
         for node, count in self.queued.items():
             counts.queued[node] += count

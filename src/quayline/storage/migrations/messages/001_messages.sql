@@ -20,6 +20,15 @@ CREATE TABLE spawned (
     node TEXT NOT NULL
 );
 
+-- Messages from the error queue that are to run again. Their errors stay until they have.
+CREATE TABLE reruns (message_id INTEGER PRIMARY KEY);
+
+-- A person's correction, which a rerun reads in place of the bytes as received.
+CREATE TABLE edits (message_id INTEGER PRIMARY KEY, body BLOB NOT NULL);
+
+-- Stored messages that a backfill has yet to copy into the inbound queue.
+CREATE TABLE backfill (message_id INTEGER PRIMARY KEY);
+
 CREATE TABLE replies (message_id INTEGER PRIMARY KEY, body BLOB NOT NULL);
 
 CREATE TABLE cache (key TEXT PRIMARY KEY, value TEXT NOT NULL, key_is_literal INTEGER NOT NULL);
@@ -35,6 +44,8 @@ CREATE TABLE outputs (
     id INTEGER PRIMARY KEY,
     message_id INTEGER NOT NULL,
     node TEXT NOT NULL,
+    rank INTEGER NOT NULL,
+    order_key INTEGER NOT NULL,
     queued_at REAL NOT NULL,
     format TEXT NOT NULL,
     context TEXT NOT NULL,
@@ -42,10 +53,13 @@ CREATE TABLE outputs (
 );
 CREATE INDEX outputs_by_message ON outputs (message_id);
 
+-- The rank is the id of the message that arrived, so a resubmitted one takes its old place.
 CREATE TABLE outbound (
     node TEXT NOT NULL,
+    rank INTEGER NOT NULL,
     output_id INTEGER NOT NULL,
-    PRIMARY KEY (node, output_id)
+    order_key INTEGER NOT NULL,
+    PRIMARY KEY (node, rank, output_id)
 ) WITHOUT ROWID;
 
 CREATE TABLE responses (
@@ -64,12 +78,14 @@ CREATE TABLE errors (
     time REAL NOT NULL,
     kind TEXT NOT NULL,
     node TEXT NOT NULL,
+    held_key INTEGER, -- outputs with this order key wait for as long as the error stands
     facts TEXT NOT NULL,
     text TEXT NOT NULL,
     stack TEXT NOT NULL
 );
 CREATE INDEX errors_by_message ON errors (message_id);
 CREATE INDEX errors_by_group ON errors (kind, node);
+CREATE INDEX errors_that_hold ON errors (node, held_key) WHERE held_key IS NOT NULL;
 
 CREATE TABLE log (
     id INTEGER PRIMARY KEY,
@@ -79,6 +95,7 @@ CREATE TABLE log (
     message_id INTEGER,
     text TEXT NOT NULL
 );
+CREATE INDEX log_by_message ON log (message_id);
 
 CREATE TABLE totals (
     name TEXT NOT NULL,
@@ -100,10 +117,11 @@ SELECT id AS message_id,
     CASE
         WHEN EXISTS (SELECT 1 FROM inbound WHERE inbound.message_id = messages.id) THEN 'inbound'
         WHEN EXISTS (SELECT 1 FROM spawned WHERE spawned.message_id = messages.id) THEN 'inbound'
+        WHEN EXISTS (SELECT 1 FROM reruns WHERE reruns.message_id = messages.id) THEN 'inbound'
         WHEN EXISTS (SELECT 1 FROM errors WHERE errors.message_id = messages.id) THEN 'error'
         WHEN EXISTS (
-            SELECT 1 FROM outputs
-            JOIN outbound ON outbound.node = outputs.node AND outbound.output_id = outputs.id
+            SELECT 1 FROM outputs CROSS JOIN outbound
+                ON (outbound.node, outbound.rank, output_id) = (outputs.node, outputs.rank, outputs.id)
             WHERE outputs.message_id = messages.id
         ) THEN 'outbound'
         WHEN EXISTS (

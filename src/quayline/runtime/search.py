@@ -1,0 +1,199 @@
+"""Finds a channel's stored messages, from the supervisor, so that its worker is not disturbed."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
+
+from quayline.connections.threads import in_thread
+from quayline.errors import LimitError
+from quayline.pipeline.plan import Plan
+from quayline.runtime import search_jobs
+from quayline.runtime.runners import RunnerDiedError, Runners
+from quayline.runtime.search_jobs import Criteria, Glimpse
+from quayline.storage.folder import DataFolder
+from quayline.storage.search_index import SearchIndex, folded
+from quayline.storage.stored_messages import Filter, StoredMessages, Summary
+
+T = TypeVar("T")
+
+_SECONDS_FOR_JOB = 60
+_CLOCK_SLACK = 3600
+"""Time bounds on ids are widened by this much, in case the clock was set back."""
+_PATIENT_FIELD = 0
+
+
+class Found(NamedTuple):
+    matches: list[Summary]
+    go_on_below: int | None
+    """Set if the search stopped early, with enough matches or out of time."""
+
+
+@dataclass(repr=False)
+class Searches:
+    folder: DataFolder
+    runners: Runners
+
+    def __post_init__(self) -> None:
+        self._indexing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    def has_messages(self, channel_id: str) -> bool:
+        return self.folder.messages(channel_id).exists()
+
+    @asynccontextmanager
+    async def of(self, plan: Plan) -> AsyncIterator["ChannelSearch"]:
+        """The channel must have been deployed at some time."""
+        channel = plan.channel
+        recipe = repr((channel.indexed_paths, plan.format.name, plan.format.options))
+        stored = await in_thread(lambda: StoredMessages(self.folder.messages(channel.id)))
+        try:
+            index = await in_thread(
+                lambda: SearchIndex(self.folder.search_index(channel.id), recipe)
+            )
+            try:
+                light = plan.without_connectors()
+                yield ChannelSearch(light, stored, index, self.runners, self._indexing[channel.id])
+            finally:
+                await in_thread(index.close)
+        finally:
+            await in_thread(stored.close)
+
+
+@dataclass(repr=False)
+class ChannelSearch:
+    plan: Plan
+    stored: StoredMessages
+    _index: SearchIndex
+    _runners: Runners
+    _indexing: asyncio.Lock
+
+    async def find(
+        self, wanted: Filter, criteria: Criteria, below: int | None, most: int, seconds: float
+    ) -> Found:
+        """Newest first. What the index has yet to read is searched without it."""
+        deadline, matches = time.monotonic() + seconds, list[Summary]()
+        floor, below = await in_thread(lambda: self._bounds(wanted, below))
+        while ids := await self.read(self._candidates, wanted, criteria, below, floor):
+            matches += await self.among(ids, wanted, criteria, most + 1 - len(matches))
+            below = ids[-1]
+            if len(matches) > most:
+                return Found(matches[:most], matches[most - 1].id)
+            if time.monotonic() > deadline:
+                return Found(matches, below)
+        return Found(matches, None)
+
+    async def among(
+        self, ids: Sequence[int], wanted: Filter, criteria: Criteria, enough: int
+    ) -> list[Summary]:
+        summaries = {each.id: each for each in await self.read(self.stored.summaries, ids, wanted)}
+        if not criteria:
+            return list(summaries.values())
+        matches: list[Summary] = []
+        async for some in self._computed(search_jobs.matching, list(summaries), criteria):
+            matches += [summaries[each] for each in some]
+            if len(matches) >= enough:
+                break
+        return matches
+
+    async def glimpses(self, ids: Sequence[int], around: str | None = None) -> dict[int, Glimpse]:
+        results = self._computed(search_jobs.glimpses, ids, around)
+        return {key: glimpse async for some in results for key, glimpse in some.items()}
+
+    async def overtaken(self, ids: Sequence[int]) -> dict[int, list[int]]:
+        """For each of these that has any: the later messages of its patient that were delivered."""
+        if not self.plan.channel.patient_path:
+            return {}
+        await self.catch_up()
+        glimpses = await self.glimpses(ids)
+
+        def look() -> dict[int, list[int]]:
+            patients = {patient for glimpse in glimpses.values() for patient in glimpse.patients}
+            newest = {each: self._index.holding(each, [_PATIENT_FIELD], 2**62) for each in patients}
+            delivered = {each: self.stored.delivered(some) for each, some in newest.items()}
+            later = {
+                own: sorted(
+                    {one for each in glimpse.patients for one in delivered[each] if one > own}
+                )
+                for own, glimpse in glimpses.items()
+            }
+            return {own: some for own, some in later.items() if some}
+
+        return await in_thread(look)
+
+    async def catch_up(self, seconds: float = float("inf")) -> bool:
+        """Index new messages and forget pruned ones. Gives whether that is finished."""
+        async with self._indexing:
+            deadline, last = (
+                time.monotonic() + seconds,
+                await in_thread(lambda: self.stored.last_id),
+            )
+            await in_thread(self._forget_pruned)
+            while self.plan.channel.indexed_paths and self._index.up_to < last:
+                if time.monotonic() > deadline:
+                    return False
+                if not (ids := await self.read(self.stored.ids_after, self._index.up_to)):
+                    break
+                results = self._computed(search_jobs.field_values, ids)
+                entries = [(folded(each[0]), *each[1:]) async for some in results for each in some]
+                await self.read(self._index.add, entries, ids[-1])
+        return True
+
+    @staticmethod
+    async def read(query: Callable[..., T], *arguments: Any) -> T:
+        return await in_thread(lambda: query(*arguments))
+
+    async def _computed(
+        self, job: Callable[..., T], ids: Sequence[int], *arguments: Any
+    ) -> AsyncIterator[T]:
+        while batch := await self.read(self.stored.bodies, ids):
+            ids = ids[len(batch) :]
+            try:
+                work = (_SECONDS_FOR_JOB, job, self.plan, batch, *arguments)
+                yield await self._runners.call(None, "compute", *work)
+            except RunnerDiedError:
+                remedy = "simplify the paths and patterns in the search, or in searchFields"
+                raise LimitError("reading the messages took too long", remedy=remedy) from None
+
+    def _bounds(self, wanted: Filter, below: int | None) -> tuple[int, int]:
+        first_from = self.stored.first_id_from
+        floor = 0 if wanted.since is None else first_from(wanted.since - _CLOCK_SLACK)
+        ceiling = 2**62 if wanted.until is None else first_from(wanted.until + _CLOCK_SLACK)
+        return floor, min(ceiling, below or ceiling)
+
+    def _candidates(self, wanted: Filter, criteria: Criteria, below: int, floor: int) -> list[int]:
+        ids = self.stored.ids_below(below, wanted)
+        if indexed := next(self._indexed(criteria), None):
+            up_to = self._index.up_to
+            if not (ids := [each for each in ids if each > up_to]):
+                below = min(below, up_to + 1)
+                ids = self._index.holding(*indexed, below)
+                lowest = ids[-1] if ids else 0
+                edited = [each for each in self.stored.edited() if lowest < each < below]
+                ids = sorted({*ids, *edited}, reverse=True)
+        return [each for each in ids if each >= floor]
+
+    def _indexed(self, criteria: Criteria) -> Iterator[tuple[str, list[int]]]:
+        paths = self.plan.channel.indexed_paths
+        equal = [([rule.path], rule.equals or "") for rule in criteria.rules if not rule.not_]
+        for some, value in [*criteria.values, *equal]:
+            if value.strip() and set(some) <= set(paths):
+                yield value, [paths.index(path) for path in some]
+
+    def _forget_pruned(self) -> None:
+        """Pruning takes the oldest, so past a long run of survivors there is nothing to find."""
+        if (moment := self.stored.pruned_at) == self._index.pruned_at:
+            return
+        after = 0
+        while ids := self._index.ids_after(after):
+            gone = set(ids) - set(self.stored.existing(ids))
+            self._index.forget(gone)
+            after = ids[-1]
+            finished = self.stored.summaries(
+                ids[-1:], Filter(queue="completed", arrivals_only=True)
+            )
+            if not gone and finished:
+                break
+        self._index.note_pruning(moment)

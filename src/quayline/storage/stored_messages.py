@@ -1,0 +1,134 @@
+"""Reads a channel's file from outside its worker. Each query is short, so the WAL can empty."""
+
+import json
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from quayline.pipeline.outcomes import Incoming
+from quayline.storage.database import Database, Row
+from quayline.storage.pruning import PRUNING
+
+Queue = Literal["inbound", "outbound", "error", "completed", "discarded"]
+
+CHUNK = 2000
+_CHUNK_BYTES = 4 * 1024 * 1024
+_IN = "IN (SELECT value FROM json_each(?))"
+_IS_FRAME = """(id NOT IN (SELECT message_id FROM routes)
+    AND EXISTS (SELECT 1 FROM messages AS child WHERE child.parent_id = messages.id))"""
+_IDS_IN_QUEUE = {
+    "inbound": """SELECT message_id FROM inbound UNION SELECT message_id FROM spawned
+        UNION SELECT message_id FROM reruns""",
+    "error": "SELECT DISTINCT message_id FROM errors",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filter:
+    """The part of a search that needs no parsing."""
+
+    queue: Queue | None = None
+    since: float | None = None
+    until: float | None = None
+    error_kind: str | None = None
+    error_node: str | None = None
+    error_text: str | None = field(default=None, repr=False)
+    arrivals_only: bool = False
+    """Leave out what a split or a backfill made, and the frames of batches."""
+
+    @property
+    def wants_errors(self) -> bool:
+        return bool(self.queue == "error" or self.error_kind or self.error_node or self.error_text)
+
+
+class Summary(NamedTuple):
+    id: int
+    received_at: float
+    parent_id: int | None
+    queue: str
+
+
+class StoredMessages:
+    def __init__(self, path: Path) -> None:
+        self.database = Database(path, "messages", sync_each_commit=False)
+        self.database.connection.pragma("query_only", True)
+
+    def close(self) -> None:
+        self.database.close()
+
+    @property
+    def last_id(self) -> int:
+        return int(self.database.one("SELECT max(id) FROM messages") or 0)
+
+    @property
+    def pruned_at(self) -> float:
+        statement = "SELECT value FROM node_state WHERE node = ? AND key = 'at'"
+        return float(self.database.one(statement, (PRUNING,)) or 0)
+
+    def first_id_from(self, moment: float) -> int:
+        """Ids rise with time, but for a clock that was set back."""
+        statement = "SELECT received_at FROM messages WHERE id >= ? ORDER BY id LIMIT 1"
+        ids = range(self.last_id + 1)
+        return bisect_left(ids, moment, key=lambda each: self.database.one(statement, (each,)))
+
+    def ids_below(self, below: int, wanted: Filter) -> list[int]:
+        """The newest that could pass the filter."""
+        queue = "error" if wanted.wants_errors else wanted.queue
+        source = _IDS_IN_QUEUE.get(queue or "", "SELECT id AS message_id FROM messages")
+        statement = f"SELECT * FROM ({source}) WHERE message_id < ? ORDER BY 1 DESC LIMIT ?"
+        return self._column(statement, below, CHUNK)
+
+    def ids_after(self, after: int) -> list[int]:
+        return self._column("SELECT id FROM messages WHERE id > ? ORDER BY 1 LIMIT ?", after, CHUNK)
+
+    def existing(self, ids: Sequence[int]) -> list[int]:
+        return self._column(f"SELECT id FROM messages WHERE id {_IN}", json.dumps(ids))
+
+    def edited(self) -> list[int]:
+        return self._column("SELECT message_id FROM edits")
+
+    def delivered(self, ids: Sequence[int]) -> list[int]:
+        statement = f"""SELECT DISTINCT message_id FROM outputs JOIN responses ON output_id = id
+            WHERE accepted AND message_id {_IN}"""
+        return self._column(statement, json.dumps(ids))
+
+    def summaries(self, ids: Sequence[int], wanted: Filter) -> list[Summary]:
+        """Of those that pass the filter, newest first."""
+        error = """EXISTS (SELECT 1 FROM errors WHERE errors.message_id = messages.id
+            AND kind = coalesce(?, kind) AND node = coalesce(?, node)
+            AND instr(lower(text), lower(coalesce(?, ''))))"""
+        arrival = f"""NOT {_IS_FRAME} AND (context = ''
+            OR coalesce(context ->> 'after', context ->> 'only') IS NULL)"""
+        tests: list[tuple[object, str, Sequence[Any]]] = [
+            (True, f"id {_IN}", [json.dumps(ids)]),
+            (wanted.queue, "queue = ?", [wanted.queue]),
+            (wanted.since is not None, "received_at >= ?", [wanted.since]),
+            (wanted.until is not None, "received_at < ?", [wanted.until]),
+            (wanted.wants_errors, error, [wanted.error_kind, wanted.error_node, wanted.error_text]),
+            (wanted.arrivals_only, arrival, []),
+        ]
+        statement = f"""
+            SELECT id, received_at, parent_id, queue
+            FROM messages JOIN message_queues ON message_id = id
+            WHERE {" AND ".join(test for applies, test, _ in tests if applies)} ORDER BY id DESC"""
+        values = [value for applies, _, some in tests if applies for value in some]
+        return list(map(Summary._make, self.database.run(statement, values)))
+
+    def bodies(self, ids: Sequence[int]) -> list[Incoming]:
+        """Of the first few, in the order given. A batch's frame, or a pruned message, is empty."""
+        statement = f"""
+            SELECT listed.value, '', coalesce(context, ''),
+                CASE WHEN {_IS_FRAME} THEN x'' ELSE coalesce(edits.body, messages.body, x'') END
+            FROM (SELECT value FROM json_each(?)) AS listed LEFT JOIN messages ON id = listed.value
+            LEFT JOIN edits ON edits.message_id = id"""
+        return list(
+            map(Incoming._make, self.database.up_to(_CHUNK_BYTES, statement, (json.dumps(ids),)))
+        )
+
+    def rows(self, statement: str, *parameters: Any) -> list[Row]:
+        return self.database.run(statement, parameters)
+
+    def _column(self, statement: str, *parameters: Any) -> list[int]:
+        return [each for (each,) in self.rows(statement, *parameters)]
