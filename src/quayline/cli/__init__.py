@@ -36,6 +36,7 @@ for module in (
     serving,
     files,
     channels,
+    messages,
     connection_tests,
     logs,
     variables,

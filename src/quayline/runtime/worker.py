@@ -15,7 +15,7 @@ from quayline.pipeline.plan import Plan
 from quayline.runtime.channel_context import Parcel
 from quayline.runtime.link import Link
 from quayline.runtime.live_channel import LiveChannel
-from quayline.runtime.logs import log_to, start_logging
+from quayline.runtime.logs import current_channel, log_to, start_logging
 from quayline.runtime.resources import Environment, Resources
 from quayline.runtime.status import Activity
 from quayline.storage.objects import ChannelState
