@@ -1,7 +1,10 @@
+import asyncio
 import socket
 import time
+from contextlib import closing, suppress
 
 import hl7.client
+import hl7.mllp
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,7 +12,7 @@ from hypothesis import strategies as st
 from quayline.connectors.mllp import MLLP
 from quayline.connectors.sockets.framing import Oversized
 from tests.support.channels import channel, destination, mllp, port_of
-from tests.support.engine import eventually
+from tests.support.engine import eventually, free_port
 from tests.support.hl7 import ENVELOPE, admission, control_id_of, segments_of
 from tests.support.peers import END, START, Receiver, Sender, ack, code_of, send
 from tests.support.shared import corpus
@@ -130,6 +133,8 @@ def test_with_reply_none_the_sender_hears_nothing(engine, receiver):
 
 
 def test_an_ack_that_arrives_byte_by_byte_counts(engine):
+    """The field fault mllp-split-frame."""
+
     def trickle(message, connection):
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         for byte in ack(control_id_of(message)):
@@ -192,3 +197,24 @@ def test_a_message_too_large_to_parse_beside_the_sockets_is_still_delivered(engi
     message = admission("1") + b"NTE|1||" + b"x" * 5_000_000 + b"\r"
     assert send(relay(engine, receiver), message, b"x" * 1_000_000) == ["AA", "AR"]
     eventually(lambda: receiver.messages == [message])
+
+
+def test_python_hl7s_server_takes_messages_and_its_rejection_counts(engine):
+    taken = []
+
+    async def converse(reader, writer):
+        with closing(writer), suppress(asyncio.IncompleteReadError):
+            while True:
+                taken.append(message := await reader.readmessage())
+                writer.writemessage(message.create_ack("AE" if len(taken) == 2 else "AA"))
+
+    async def serve():
+        port = free_port()
+        async with await hl7.mllp.start_hl7_server(converse, "127.0.0.1", port):
+            engine.deploy(document := channel(destination(mllp(port, ack="strict"))))
+            send(document, *map(admission, "123"))
+            await asyncio.to_thread(eventually, lambda: len(taken), 3)
+        return document
+
+    assert engine.errors(asyncio.run(serve())["id"]) == {("rejected", "out"): 1}
+    assert [str(each).encode() for each in taken] == list(map(admission, "123"))

@@ -48,19 +48,22 @@ class Judge:
     def hear(self, frame: bytes) -> Result | None:
         """The final result, if this frame gives it."""
         ack = acks.read_ack(frame.decode(self._carrier, "replace"))
-        if ack and ack.code in acks.APPLICATION:
-            self._confirm(frame)
-        if (ack and self._is_late(ack)) or self._outgoing is None:
+        if ack and self._is_late(ack):
+            self._confirm(frame, ack)
+            return None
+        if self._outgoing is None:
             return None
         result = self._judge_ack(frame, ack) if ack else self._judge_other(frame, self._outgoing)
         if result:
-            self._outgoing = None
+            self._outgoing, asked = None, self.asked
+            # A receiver that skips a commit ACK may only have copied our MSH-15 into its own ACK.
+            if self.commit or (asked and asked.is_enhanced and not asked.commit_on_success):
+                self._confirm(frame, ack)
         return result
 
-    def _confirm(self, frame: bytes) -> None:
-        """A receiver in the original mode may only have copied our MSH-15 into its ACK."""
-        asked = self.asked
-        if self.commit or self._committed or (asked and not asked.commit_on_success):
+    def _confirm(self, frame: bytes, ack: acks.Ack | None) -> None:
+        """Only an ACK that names a message, or two engines could answer each other for ever."""
+        if ack and ack.control_id and ack.code in acks.APPLICATION:
             self.to_say += acks.confirmation(frame, self._carrier)
 
     def _is_late(self, ack: acks.Ack) -> bool:

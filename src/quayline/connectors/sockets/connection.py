@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from typing import cast
 
 from quayline import system
@@ -18,6 +19,8 @@ class Connection(asyncio.Protocol):
         self.clock = self._loop.time
         self.heard_at = self.clock()
         self.metadata: dict[str, str] = {}
+        self.is_made = False
+        """Not until any TLS handshake is over."""
         self.has_ended = False
         """Nothing more will be received."""
         self.error: Exception | None = None
@@ -67,8 +70,9 @@ class Connection(asyncio.Protocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)
         self.metadata["REMOTE_IP_ADDRESS"] = (transport.get_extra_info("peername") or [""])[0]
-        if socket := transport.get_extra_info("socket"):
-            system.keep_alive(socket)
+        self.is_made = True
+        with suppress(OSError):  # the peer may be gone already
+            system.keep_alive(transport.get_extra_info("socket"))
 
     def data_received(self, data: bytes) -> None:
         self.heard_at = self.clock()

@@ -65,10 +65,10 @@ class Listener:
         for listening in self._sockets:
             listening.close()
         for connection, task in self._peers.items():
-            if connection.metadata:
+            if connection.is_made:
                 connection.stop_reading()
             else:
-                task.cancel()  # it is still in its handshake
+                task.cancel()
         if self._peers:
             _, late = await asyncio.wait(self._peers.values(), timeout=SECONDS_TO_FINISH)
             for task in late:
@@ -101,7 +101,7 @@ class Listener:
             return True
         now = asyncio.get_running_loop().time()
         quietest = min(self._peers, key=lambda connection: connection.heard_at)
-        if now - quietest.heard_at > SILENT_SECONDS_TO_GIVE_WAY and quietest.metadata:
+        if now - quietest.heard_at > SILENT_SECONDS_TO_GIVE_WAY and quietest.is_made:
             quietest.heard_at = now  # so that it makes room only once
             quietest.transport.abort()
             return True

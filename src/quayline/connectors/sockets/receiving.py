@@ -1,6 +1,7 @@
 """A source's side of a framed conversation: each frame is answered once it is safe on disk."""
 
 import asyncio
+import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ from quayline.connectors.sockets.framing import Framer, Framing, Oversized
 from quayline.errors import InvalidError, ParseError, UnavailableError
 from quayline.formats import charsets
 from quayline.formats.hl7 import acks
+
+log = logging.getLogger(__name__)
 
 # MLLP release 2's own answers, for formats that have none.
 COMMIT_ACK = b"\x06"
@@ -34,20 +37,22 @@ class FrameReceiver:
         with suppress(OSError):
             while not framer.is_lost and (data := await connection.read()):
                 frames = framer.feed(data, self.inbox.format.limits.message_bytes)
-                for kind, alike in groupby(frames, type):
-                    take = self._refuse if kind is Oversized else self._store
-                    connection.write(await take(connection, list(alike)))  # type: ignore[arg-type]
+                for _, alike in groupby(frames, type):
+                    whole = []
+                    for frame in alike:
+                        if isinstance(frame, Oversized):
+                            connection.write(self._refuse(frame.start))
+                        elif frame or self.is_mllp:  # else it is a blank line or a keep-alive
+                            whole.append(frame)
+                    connection.write(await self._store(connection, whole))
                 await connection.drain()
         await self._keep_rest(framer, connection)
 
-    async def _refuse(self, _: Connection, frames: Sequence[Oversized]) -> bytes:
-        error = self.inbox.format.limits.too_large()
-        return b"".join(self._answer(e.start, self.inbox.refuse(e.start, error)) for e in frames)
+    def _refuse(self, start: bytes) -> bytes:
+        return self._answer(start, self.inbox.refuse(start, self.inbox.format.limits.too_large()))
 
     async def _store(self, connection: Connection, frames: Sequence[bytes]) -> bytes:
         """A sender that cannot be told of a refusal is made to wait until there is room."""
-        if not self.is_mllp:
-            frames = list(filter(None, frames))  # an empty one is a blank line or a keep-alive
         while frames:
             receipts = await self.inbox.receive(frames, connection.metadata)
             answers = list(map(self._answer, frames, receipts))
@@ -69,7 +74,7 @@ class FrameReceiver:
         try:
             return b"".join(map(self.framing.wrap, replies))
         except InvalidError as error:
-            self.inbox.report(f"a reply could not be sent: {error.cause}")
+            log.warning("channel %s could not send a reply: %s", self.inbox.channel_id, error.cause)
             return b""
 
     async def _keep_rest(self, framer: Framer, connection: Connection) -> None:

@@ -36,6 +36,7 @@ class Asked(NamedTuple):
 
     control_id: str
     is_ack: bool
+    is_enhanced: bool
     commit: str
     application: str
 
@@ -100,12 +101,13 @@ def asked_by(message: bytes, carrier: str) -> Asked:
     syntax, header = header_fields(start) or (STANDARD, _UNREADABLE_HEADER)
     commit, application = header[15].strip().upper(), header[16].strip().upper()
     is_ack = _is_ack(syntax, header)
+    is_enhanced = commit in _CONDITIONS or application in _CONDITIONS
     # Silence on success has to be asked for in both fields, since a sender may be left waiting.
     if is_ack or application not in _CONDITIONS:
         application = "NE" if is_ack or commit in _ON_SUCCESS else "AL"
     if commit not in _CONDITIONS:
         commit = "NE" if is_ack or application in _ON_SUCCESS else "AL"
-    return Asked(header[10].strip(), is_ack, commit, application)
+    return Asked(header[10].strip(), is_ack, is_enhanced, commit, application)
 
 
 def as_asked(message: bytes, reply: bytes, carrier: str, *, is_scripted: bool) -> list[bytes]:
@@ -115,7 +117,7 @@ def as_asked(message: bytes, reply: bytes, carrier: str, *, is_scripted: bool) -
     always sent as it is. A batch keeps its one answer.
     """
     asked = asked_by(message, carrier)
-    if asked.is_ack or (asked.commit, asked.application) == ("NE", "AL"):
+    if asked.is_ack or not asked.is_enhanced:
         return [reply]
     text = reply.decode(carrier, "replace")
     ack = read_ack(text)
