@@ -36,5 +36,7 @@ class Answer(NamedTuple):
         if not receipt.reply:
             return cls.plain(status) if receipt.reply is None else cls(status)
         stated = for_header(receipt.content_type or "", "")
+        if receipt.reply.startswith((b"{", b"[")):  # a script's object
+            format_name = "json"
         usual = MEDIA_TYPES.get(format_name, "application/octet-stream")
         return cls(status, receipt.reply, stated or usual)

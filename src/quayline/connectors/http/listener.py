@@ -17,13 +17,14 @@ from quayline.connectors.http import soap
 from quayline.connectors.http.answers import Answer
 from quayline.connectors.http.callers import Doorkeeper
 from quayline.connectors.http.settings import HttpSourceSettings
-from quayline.errors import LimitError
+from quayline.errors import InvalidError, LimitError
 
 log = logging.getLogger(__name__)
 _LIBRARY_LOG = logging.Logger("aiohttp", logging.CRITICAL + 1)  # it quotes malformed requests
 
 _SECONDS_TO_FINISH = 5
 _SLOWEST_BYTES_PER_SECOND = 8 * 1024
+_BODILESS = ("GET", "DELETE")
 _HEADERS = {"Server": "Quayline", "Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
 
@@ -48,6 +49,9 @@ class HttpListener:
 
     async def start(self) -> None:
         settings = self._settings
+        if self._inbox.format.name == "csv" and {*settings.methods} & {*_BODILESS}:
+            cause = "a call without a body cannot become a CSV message"
+            raise InvalidError(cause, place="format", remedy="use json for GET and DELETE")
         self._doorkeeper, context = Doorkeeper(settings), await _context(settings)
         server = _LimitedServer(
             self._serve,
@@ -149,7 +153,7 @@ class HttpListener:
 
     async def _store(self, request: web.BaseRequest, body: bytes) -> Answer:
         message_format = self._inbox.format
-        if not body and request.method not in ("GET", "DELETE"):
+        if not body and request.method not in _BODILESS:
             return Answer(HTTPStatus.BAD_REQUEST, b"The request has no body.")
         body = body or message_format.create().to_bytes()  # the metadata says what is asked
         (receipt,) = await self._inbox.receive([body], self._doorkeeper.describe(request))
