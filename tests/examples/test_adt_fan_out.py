@@ -84,3 +84,12 @@ def test_an_unknown_ward_fails_for_the_pharmacy_until_the_table_is_imported(exam
 
     example.engine.cli("variable", "import", "wards", example.folder / "wards.csv")
     assert wards() == {"lab": "PV1|1|I|NORTH5^501^A", "pharmacy": "PV1|1|I|MED-05^501^A"}
+
+    retyped = example.scratch / "wards.csv"
+    retyped.write_text("Note,Pharmacy,Lab,Registration\nmoved,MED-06 ,NORTH6, 5N\n")
+    example.engine.cli("variable", "import", "wards", retyped)
+    assert wards() == {"lab": "PV1|1|I|NORTH6^501^A", "pharmacy": "PV1|1|I|MED-06^501^A"}
+
+    retyped.write_text("lab,pharmacy\nNORTH7,MED-07\n")
+    refusal = example.engine.cli("variable", "import", "wards", retyped, succeeds=False)
+    assert "lacks a column of the table ('registration')" in refusal

@@ -61,8 +61,11 @@ async def import_table(call: Call, arguments: ImportTable) -> SaveResult:
     csv = FORMATS["csv"]
     options = validate(csv.options_type, arguments.format_options)
     reader = csv(options, call.engine.settings.limits)
+    before = stored_before(call, {"kind": "variable", "id": arguments.id})
+    known = before.document.get("columns", []) if before else []
     try:
-        columns, rows = await asyncio.to_thread(_table_in, reader, from_base64(arguments.content))
+        data = from_base64(arguments.content)
+        columns, rows = await asyncio.to_thread(_table_in, reader, data, known)
     except QuaylineError as error:
         for key, option in _COMMAND_OPTIONS.items():
             error.remedy = error.remedy.replace(f"formatOptions.{key}", option)
@@ -70,7 +73,7 @@ async def import_table(call: Call, arguments: ImportTable) -> SaveResult:
     return await _save(call, arguments, {"type": "table"}, {"columns": columns, "rows": rows})
 
 
-def _table_in(reader: Any, data: bytes) -> tuple[list[str], list[list[str]]]:
+def _table_in(reader: Any, data: bytes, known: list[str]) -> tuple[list[str], list[list[str]]]:
     """Spreadsheets pad rows with nameless columns, which are left out."""
     table = reader.parse(data)
     names = dict(enumerate(map(str.strip, table.layout.columns.names), 1))
@@ -81,8 +84,20 @@ def _table_in(reader: Any, data: bytes) -> tuple[list[str], list[list[str]]]:
         if any(map(str.strip, table.get_all_values(str(at)))):
             remedy = "name it in the header, or delete it"
             raise InvalidError("it has values but no name", place=f"column {at}", remedy=remedy)
-    columns = [table.get_all_values(str(at)) for at in named]
-    return list(named.values()), list(map(list, zip(*columns, strict=True)))
+    order = _known_first(named, known)
+    columns = [map(str.strip, table.get_all_values(str(at))) for at in order]
+    return [named[at] for at in order], list(map(list, zip(*columns, strict=True)))
+
+
+def _known_first(named: dict[int, str], known: list[str]) -> list[int]:
+    """A lookup that names no columns goes by position, so the table's own must stay in place."""
+    positions = {name.casefold(): at for at, name in named.items()}
+    for name in map(str, known):
+        if name.casefold() not in positions:
+            remedy = "add it, or first change the table's columns with apply"
+            raise InvalidError("the file lacks a column of the table", remedy=remedy, data=name)
+    first = [positions[str(name).casefold()] for name in known]
+    return first + [at for at in named if at not in first]
 
 
 async def _save(call: Call, arguments: OnVariable, if_new: Json, values: Json) -> SaveResult:
