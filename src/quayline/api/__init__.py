@@ -28,7 +28,7 @@ class Api:
         self._owner_token = owner_token.encode()
 
     async def call(self, request: Request) -> Response:
-        caller = self._caller(request)
+        caller = self.caller(request)
         if caller is None:
             remedy = "make one with: quayline token create --for api"
             error = ForbiddenError(
@@ -50,7 +50,7 @@ class Api:
             return _refusal(error, _STATUS.get(error.code, 503))
         return JSONResponse(result, headers={"Cache-Control": "no-store"})
 
-    def _caller(self, request: Request) -> Caller | None:
+    def caller(self, request: Request) -> Caller | None:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer":
             return None

@@ -9,6 +9,7 @@ import typer
 from quayline.cli import (
     accounts,
     administration,
+    alerts,
     backups,
     channels,
     connection_tests,
@@ -39,6 +40,7 @@ for module in (
     messages,
     connection_tests,
     logs,
+    alerts,
     variables,
     samples,
     sending,

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from quayline.cli.alerts import print_alerts
 from quayline.cli.engines import Data, Url, call, listed
 from quayline.cli.output import AsJson, print_json, print_table
 
@@ -41,6 +42,9 @@ def status(
         print_table(headings, map(_row, channels))
         if notes := [f"{each['id']}: {note}" for each in channels for note in _notes(each)]:
             print("", *notes, sep="\n")
+    if not as_json and (alerts := call("get_status", channelId=channel_id, limit=1)["alerts"]):
+        print()
+        print_alerts(alerts)
 
 
 def _row(channel: dict[str, Any]) -> list[object]:

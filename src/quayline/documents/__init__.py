@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from quayline.documents.alert import Alert
 from quayline.documents.channel import Channel
 from quayline.documents.connection import AnyConnection
 from quayline.documents.published import PublishedFunctions
@@ -12,5 +13,6 @@ KINDS: dict[str, Any] = {
     "connection": AnyConnection,
     "function": PublishedFunctions,
     "channel": Channel,
+    "alert": Alert,
 }
 """Each kind may refer to those above it."""

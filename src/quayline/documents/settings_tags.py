@@ -36,10 +36,11 @@ def with_variables(declared: Any, raw: Json, library: Library) -> tuple[Json, li
     if raw.get("kind") == "variable":
         return raw, []  # it has no settings, and a long table is not worth copying
     filled, problems = copy.deepcopy(raw), list[QuaylineError]()
-    zone, is_connection = str(raw.get("zone", DEFAULT_ZONE)), raw.get("kind") == "connection"
+    zone = str(raw.get("zone", DEFAULT_ZONE))
+    is_all_settings = raw.get("kind") in ("connection", "alert")
     for leaf in leaves(declared, filled):
         in_settings = (
-            leaf.place not in _SHARED_KEYS if is_connection else CONNECTOR.match(leaf.place)
+            leaf.place not in _SHARED_KEYS if is_all_settings else CONNECTOR.match(leaf.place)
         )
         if in_settings and isinstance(leaf.value, str) and _MENTION.search(leaf.value):
             try:

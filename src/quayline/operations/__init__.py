@@ -3,6 +3,7 @@
 from quayline.operations import (
     accounts,
     administration,
+    alerts,
     caches,
     channel_log,
     channels,
@@ -26,6 +27,7 @@ __all__ = [
     "OPERATIONS",
     "accounts",
     "administration",
+    "alerts",
     "caches",
     "channel_log",
     "channels",

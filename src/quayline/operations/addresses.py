@@ -6,6 +6,7 @@ from typing import Any
 
 from quayline.access.callers import Right
 from quayline.documents import KINDS
+from quayline.documents.alert import Alert
 from quayline.documents.base import Json
 from quayline.documents.connection import DatabaseConnection, WebServiceConnection
 from quayline.documents.library import Library
@@ -42,7 +43,7 @@ class AddressTeller:
     def of_connections(self, library: Library) -> list[str]:
         engine, told = self.call.engine, []
         for name, connection in library.objects.items():
-            if isinstance(connection, DatabaseConnection | WebServiceConnection):
+            if isinstance(connection, DatabaseConnection | WebServiceConnection | Alert):
                 before: Any = engine.catalog.library.objects.get(name)
                 known = before.addresses() if before else []
                 if new := [each for each in connection.addresses() if each not in known]:
@@ -59,7 +60,8 @@ class AddressTeller:
                 continue
             is_hidden = any(map(self._is_content, _VARIABLE.findall(str(leaf.value))))
             hides |= is_hidden
-            if is_hidden or decides_recipient(leaf) or leaf.key in ("path", "to"):
+            is_address = re.search(r"\b(?:path|to(?:\[\d+\])?)$", leaf.place)
+            if is_hidden or decides_recipient(leaf) or is_address:
                 settings.append(f"{leaf.place.removeprefix(owner).lstrip('.')} {leaf.value}")
         return [f"{owner or document['id']}: {', '.join(settings)}"] if hides else addresses
 

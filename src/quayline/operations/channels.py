@@ -8,6 +8,7 @@ from quayline.access.callers import Access, Right
 from quayline.declarations import Declared
 from quayline.errors import InvalidError, UnavailableError
 from quayline.operations.addresses import AddressTeller, listed
+from quayline.operations.alerts import CurrentAlert, current_alerts
 from quayline.operations.call import Call, OnChannel
 from quayline.operations.declare import Effect, operation
 from quayline.operations.paging import Paged
@@ -53,13 +54,14 @@ class ChannelStatus(Activity, _Standing):  # the last base's fields come first
 @dataclass(frozen=True, kw_only=True)
 class StatusList(Declared):
     channels: list[ChannelStatus]
+    alerts: list[CurrentAlert]
     next_cursor: str | None = None
 
 
 @operation(Access.READ, Right.VIEW, Effect.READS, tool=True)
 async def get_status(call: Call, arguments: GetStatus) -> StatusList:
     """Gives each channel's state, saved and deployed revision, queue depths and ages, rates, and
-    errors grouped by kind and node. It holds no message content."""
+    errors grouped by kind and node, and the current alerts. It holds no message content."""
     wanted = arguments.channel_id
     channels = call.visible("channel") if wanted is None else [call.find("channel", wanted)]
     page, cursor = arguments.page(call, channels, lambda each: each.id)
@@ -67,7 +69,8 @@ async def get_status(call: Call, arguments: GetStatus) -> StatusList:
     activities |= {name: Activity(fault=fault) for name, fault in call.engine.unfit.items()}
     deployments = call.engine.configuration.objects.deployments(wanted)
     statuses = [_status(each, deployments.get(each.id), activities.get(each.id)) for each in page]
-    return StatusList(channels=statuses, next_cursor=cursor)
+    alerts = await current_alerts(call, wanted)
+    return StatusList(channels=statuses, alerts=alerts, next_cursor=cursor)
 
 
 def _status(

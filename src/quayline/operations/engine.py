@@ -16,6 +16,7 @@ from quayline.documents.nodes import SOURCE
 from quayline.errors import QuaylineError, UnavailableError
 from quayline.operations.catalog import Built, Catalog
 from quayline.operations.indexing import keep_indexing
+from quayline.operations.watching import Watching
 from quayline.pipeline.plan import Plan
 from quayline.runtime.resources import Environment, Resources
 from quayline.runtime.search import Searches
@@ -54,6 +55,7 @@ class Engine:
         """Held while a channel is deployed, started or stopped."""
         self.unfit: dict[str, str] = {}
         """Deployed channels whose revision no longer passes its checks, and why."""
+        self.watching: Watching | None = None
         self._tidying: asyncio.Task[None] | None = None
 
     @property
@@ -75,6 +77,7 @@ class Engine:
                 log.error("channel %s: %s", channel_id, self.unfit[channel_id])
         await self._workers.restore(channels)
         self._tidying = asyncio.create_task(self._tidy())
+        self.watching = Watching(self)
 
     async def deploy(self, plan: Plan) -> ChannelState:
         """The caller holds the channel's `changing`."""
@@ -127,6 +130,8 @@ class Engine:
     async def close(self) -> None:
         if self._tidying:
             self._tidying.cancel()
+        if self.watching:
+            await self.watching.stop()
         await self._workers.stop()
         await self.resources.close()
         self.audit.rows.database.close()

@@ -20,7 +20,7 @@ from quayline.operations.saving import Saving
 from quayline.operations.views import view_with_content, withheld_view
 from quayline.storage.objects import Saved
 
-Kind = Literal["channel", "connection", "variable", "function"]
+Kind = Literal["channel", "connection", "variable", "function", "alert"]
 
 _MOST_ROWS_FOR_ASSISTANT = 2000
 

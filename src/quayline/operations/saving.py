@@ -130,7 +130,7 @@ class Saving:
         objects = engine.configuration.objects
         others = [
             each
-            for each in objects.all("connection") + objects.all("channel")
+            for each in objects.all("connection") + objects.all("channel") + objects.all("alert")
             if (each.kind, each.id) not in drafted
         ]
         users: list[Saved | Deployment] = [*others, *objects.deployments().values()]
@@ -158,7 +158,8 @@ class Saving:
 
     def _check_passwords_stay(self, stored: Saved | Deployment, library: Library) -> None:
         """Through a variable or a connection, another object's password could go elsewhere."""
-        if self.call.caller.is_assistant and re.search(r"(?i)\{(?:v|ws-pass)", stored.text):
+        may_move = stored.kind == "alert" or re.search(r"(?i)\{(?:v|ws-pass)", stored.text)
+        if self.call.caller.is_assistant and may_move:
             document = stored.document
             before = recipients(document, self.call.engine.catalog.library)
             after = recipients(document, library)

@@ -20,7 +20,7 @@ from quayline.validation import json_schema
 @dataclass(frozen=True, kw_only=True)
 class GetSchema(Arguments):
     kind: str | None = None
-    """channel, connection, variable or function."""
+    """channel, connection, variable, function or alert."""
     node_type: str | None = None
     """condition, mapping or destination."""
     function_type: str | None = None

@@ -26,6 +26,7 @@ def build_app(engine: Engine, owner_token: str, urls: list[str]) -> Starlette:
         allowed_origins=[*(f"http://{host}:*" for host in _LOOPBACK), *urls],
     )
     mcp = McpEndpoint(engine, security)
+    api = Api(engine, owner_token)
     home_page = files(__package__).joinpath("home.html").read_text()
 
     async def home(request: Request) -> Response:
@@ -36,10 +37,22 @@ def build_app(engine: Engine, owner_token: str, urls: list[str]) -> Starlette:
             return PlainTextResponse("ok\n")
         return PlainTextResponse("a deployed channel is not listening\n", 503)
 
+    async def metrics(request: Request) -> Response:
+        """A token is needed on loopback too: behind a proxy, every request comes from there."""
+        if (caller := api.caller(request)) is None:
+            remedy = "quayline token create --user NAME --access read --for api"
+            headers = {"WWW-Authenticate": "Bearer"}
+            return PlainTextResponse(f"this needs a token from: {remedy}\n", 401, headers)
+        from quayline.server.metrics import CONTENT_TYPE, metrics_for
+
+        text = await metrics_for(engine, caller)
+        return Response(text, headers={"Cache-Control": "no-store"}, media_type=CONTENT_TYPE)
+
     routes = [
         Route("/", home),
         Route("/healthz", health),
+        Route("/metrics", metrics),
         Route("/mcp", mcp),
-        Route("/api/{operation}", Api(engine, owner_token).call, methods=["POST"]),
+        Route("/api/{operation}", api.call, methods=["POST"]),
     ]
     return Starlette(routes=routes, lifespan=lambda _: mcp.running())

@@ -1,13 +1,13 @@
 """Runs an engine until it is told to stop."""
 
 import asyncio
+import re
 import secrets
 import signal
 import socket
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import uvicorn
 
@@ -31,6 +31,7 @@ async def supervise(
     start_logging()
     system.allow_many_open_files()
     _check_exposure(host, public_url)
+    public_url = None if public_url is None else _origin_of(public_url)
     folder = DataFolder(data.resolve())
     folder.create()
     # A killed engine's workers take a moment to let go.
@@ -49,7 +50,7 @@ async def supervise(
     try:
         local_url = _url_of(listener)
         # Channels listen first: importing the MCP SDK takes longer than starting them.
-        await engine.start((public_url or local_url).rstrip("/"))
+        await engine.start(public_url or local_url)
         await _serve_http(engine, listener, local_url, stopping, once_ready)
     finally:
         await engine.close()
@@ -96,17 +97,21 @@ class _Server(uvicorn.Server):
 
 
 def _check_exposure(host: str, public_url: str | None) -> None:
-    if public_url is not None:
-        parts = urlsplit(public_url)
-        if parts.scheme != "https" or not parts.netloc or parts.path.strip("/"):
-            remedy = "give the proxy's address, such as https://quayline.example.org"
-            raise InvalidError("this is not an https address", place="--public-url", remedy=remedy)
-    elif not system.is_loopback(host):
+    if public_url is None and not system.is_loopback(host):
         raise InvalidError(
             "plain HTTP is served on loopback only, as tokens would cross the network in it",
             place="--host",
             remedy="put a TLS proxy in front, and declare it with --public-url https://...",
         )
+
+
+def _origin_of(public_url: str) -> str:
+    """As clients spell it in Host and Origin: in lower case, and without the usual port."""
+    found = re.fullmatch(r"(https://(?:[\w.-]+|\[[0-9a-f:.]+\])(?::[0-9]+)?)/*", public_url.lower())
+    if not found:
+        remedy = "give the proxy's address with no path, such as https://quayline.example.org"
+        raise InvalidError("this is not an https address", place="--public-url", remedy=remedy)
+    return found[1].removesuffix(":443")
 
 
 def _listen(host: str, port: int) -> socket.socket:

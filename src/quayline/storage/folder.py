@@ -40,6 +40,10 @@ class DataFolder:
         return self.path / "shared-cache.db"
 
     @property
+    def alerts(self) -> Path:
+        return self.path / "alerts.json"
+
+    @property
     def key(self) -> Path:
         return self.path / "secret.key"
 

@@ -107,6 +107,12 @@ class Objects:
             self._database.run(_FORGET_OLD_SECRETS)
         return Saved(kind, object_id, zone, token, number, *facts)
 
+    def is_by_administrator(self, revision: str) -> bool:
+        """Whether whoever saved it is one now."""
+        statement = """SELECT administrator FROM revisions JOIN users ON name = saved_by
+            WHERE token = ?"""
+        return bool(self._database.one(statement, (revision,)))
+
     def sealed(self, revision: str) -> bytes | None:
         statement = "SELECT sealed FROM secrets WHERE revision = ?"
         sealed: bytes | None = self._database.one(statement, (revision,))
@@ -120,6 +126,10 @@ class Objects:
             (channel_id,),
         )
         return {row[0]: _deployment(row) for row in rows}
+
+    def states(self) -> dict[str, ChannelState]:
+        rows = self._database.run("SELECT channel_id, state FROM deployments")
+        return {channel_id: ChannelState(state) for channel_id, state in rows}
 
     def deployment(self, channel_id: str) -> Deployment | None:
         return self.deployments(channel_id).get(channel_id)
