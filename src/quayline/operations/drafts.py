@@ -99,8 +99,8 @@ def draft_of(call: Call, given: Json, *, from_file: bool = False) -> Draft:
     if from_file and document.get("local") is True and document.get("type") == old.get("type"):
         _keep_local_value(document, old)
     values_given = _keep_withheld(draft, old, from_file=from_file)
-    if (rows := old.get("rows")) and document.get("rows") is rows:
-        document["rows"] = rows_for(document.get("columns"), old["columns"], rows)
+    if old.get("rows") and document.get("rows") is old.get("rows"):
+        document["rows"] = rows_for(document.get("columns"), old["columns"], old["rows"])
     _keep_secrets(call, draft, old, old_secrets)
     if call.caller.is_assistant:
         _limit_assistant(call, draft, old, values_given=values_given)
