@@ -262,3 +262,30 @@ class TestHelpPage:
         statement = as_statement(compile_template(row["SQL"]))
         assert "?".join(statement.pieces) == row["Runs as"]
         assert statement.values(values) == json.loads(row["With"])
+
+
+def test_a_value_after_another_cannot_spill_out_of_their_csv_cell():
+    values = {"x": "a", "y": "b,c"}
+    with pytest.raises(NodeError, match="already begun its cell"):
+        compile_template("{x}{y},z").fill(lambda tag: values[tag.path], configured("csv").escape)
+
+
+@pytest.mark.parametrize("path", ["Patient/{x}", "/a/{x}.{y}.{z}/b", "{x}/all"])
+def test_an_empty_value_cannot_change_a_urls_path(path):
+    with pytest.raises(ExpressionError, match="would change the URL's path"):
+        filled(path, "", for_url)
+
+
+@pytest.mark.parametrize("sql", ["$$ {x} $$", "'a {x}", r"'it\'s', {x}, 'b'", "E'{x}'", "/* {x}"])
+def test_a_tag_is_refused_where_databases_would_read_the_sql_differently(sql):
+    with pytest.raises(ExpressionError, match="a tag cannot stand in"):
+        as_statement(compile_template(f"SELECT {sql}"))
+
+
+def test_a_national_string_with_a_tag_is_one_parameter():
+    assert as_statement(compile_template("SELECT N'{x}' + 1")).pieces == ("SELECT ", " + 1")
+
+
+def test_an_option_after_a_default_is_not_taken_for_part_of_it():
+    with pytest.raises(ExpressionError, match="an option follows the default"):
+        compile_template("{s[default=a,required]:PID-3}")

@@ -17,6 +17,7 @@ from quayline.cli import (
     logs,
     messages,
     nodes,
+    objects,
     samples,
     scripts,
     sending,
@@ -36,6 +37,7 @@ app = typer.Typer(
 for module in (
     serving,
     files,
+    objects,
     channels,
     messages,
     connection_tests,

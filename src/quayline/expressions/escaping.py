@@ -6,14 +6,12 @@ from dataclasses import dataclass, replace
 from urllib.parse import quote
 
 from quayline.errors import ExpressionError
+from quayline.expressions.sql import QUOTES_AND_COMMENTS
 from quayline.expressions.tags import Resolve, Tag, Template
 
 _UNFIT_FOR_FILE_NAME = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|]')
 _TAG_MARK = "\x00"
-_SQL_TOKEN = re.compile(
-    r"""(?P<text>'(?:[^']|'')*+')|(?P<other>"[^"]*+"|`[^`]*+`|--[^\n]*+|/\*.*?\*/)|\x00""",
-    re.DOTALL,
-)
+_SQL_TOKEN = re.compile(QUOTES_AND_COMMENTS + r"| \x00", re.DOTALL | re.VERBOSE)
 
 
 def _whole(value: str) -> str:
@@ -26,6 +24,10 @@ def _whole(value: str) -> str:
 def for_url(value: str, before: str) -> str:
     if "?" not in before and value in (".", ".."):
         raise ExpressionError("a value of only dots would leave the URL's path", data=value)
+    # Without its id, a request for one patient would be one for all of them.
+    if "?" not in before and not value and not before.rpartition("/")[2]:
+        remedy = "filter such messages out first, or give the tag a [default=...]"
+        raise ExpressionError("an empty value would change the URL's path", remedy=remedy)
     return quote(_whole(value), safe="")
 
 
@@ -69,10 +71,11 @@ def as_statement(template: Template) -> Statement:
     for token in _SQL_TOKEN.finditer(marked):
         if _TAG_MARK not in token[0]:
             continue
-        if token["other"]:
-            cause = "a tag cannot stand in a quoted name or a comment"
+        text = token["text"].replace("''", "'") if token["closed"] else token[0]
+        # With a backslash, databases disagree on where a string ends and what it holds.
+        if (text != _TAG_MARK and not token["closed"]) or "\\" in text:
+            cause = "a tag cannot stand in a quoted name, a comment, or an odd or unclosed string"
             raise ExpressionError(cause, place=next(tags).place, remedy="use it only as a value")
-        text = token["text"][1:-1].replace("''", "'") if token["text"] else token[0]
         pieces.append(marked[taken : token.start()])
         parameters.append(replace(template, parts=tuple(_interleaved(text, tags))))
         taken = token.end()

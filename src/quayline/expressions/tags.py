@@ -94,6 +94,7 @@ class Template:
             else:
                 value = part.settle(resolve(part))
                 filled.append(value if part.raw or not escape else escape(value, before))
+                before += "x" * bool(value)  # the value may have begun a cell or a name
         return "".join(filled)
 
 
@@ -164,6 +165,9 @@ def _with_options(kind: TagKind, path: str, options: str, place: str) -> Tag:
         # A default runs to the closing bracket, so that it may hold commas.
         listed, *rest = re.split(r"(?i)(?:\A|,) *default *=", group, maxsplit=1)
         default = rest[0] if rest else default
+        if rest and re.search(r"(?i), *(?:required|raw) *\Z", rest[0]):
+            remedy = "put the default last, as in [raw,default=x]"
+            raise ExpressionError("an option follows the default", place=place, remedy=remedy)
         words |= {word.strip().lower() for word in listed.split(",") if word.strip()}
     for word in sorted(words - {"required", "raw"}):
         remedy = suggest(word, ["required", "raw", "default="])

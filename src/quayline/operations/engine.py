@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from contextlib import AsyncExitStack
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from typing import TypeVar
 
 from quayline.access.audit import AuditLog
@@ -113,6 +113,9 @@ class Engine:
             self.catalog.use(built, self.settings.limits)
             undo.pop_all()
         return stored
+
+    def without_channel(self, channel_id: str) -> AbstractAsyncContextManager[None]:
+        return self._workers.without(channel_id)
 
     async def use_settings(self, settings: Settings) -> None:
         before, self.settings = self.settings, settings

@@ -14,7 +14,7 @@ from quayline.documents.base import Json
 from quayline.errors import InvalidError, StaleRevisionError
 from quayline.operations.call import Arguments, Call, require_current
 from quayline.operations.declare import Effect, operation
-from quayline.operations.drafts import draft_of, stored_before
+from quayline.operations.drafts import Draft, draft_of, stored_before
 from quayline.operations.paging import Paged
 from quayline.operations.saving import Saving
 from quayline.operations.views import view_with_content, withheld_view
@@ -156,15 +156,18 @@ async def save_object(call: Call, arguments: SaveObject) -> SaveResult:
             remedy = "leave revision out to create it"
             raise StaleRevisionError("the object does not exist", remedy=remedy)
         draft = draft_of(call, {key: each for key, each in document.items() if key != "samples"})
-        saving = Saving(call, [draft])
-        saving.check()
-        if arguments.dry_run:
-            return SaveResult(
-                revision=before.revision if before else None, saved=False, notes=draft.notes or None
-            )
+        return await save_one(call, draft, dry_run=arguments.dry_run)
+
+
+async def save_one(call: Call, draft: Draft, *, dry_run: bool = False) -> SaveResult:
+    """The caller holds `engine.saving`."""
+    saving, saved = Saving(call, [draft]), draft.before
+    saving.check()
+    if not dry_run:
         saving.confirm()
         saved = (await saving.commit([draft]))[draft.name]
-    return SaveResult(revision=saved.revision, saved=True, notes=draft.notes or None)
+    revision = saved.revision if saved else None
+    return SaveResult(revision=revision, saved=not dry_run, notes=draft.notes or None)
 
 
 def _patched(call: Call, arguments: SaveObject) -> Json:

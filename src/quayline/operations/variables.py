@@ -12,8 +12,7 @@ from quayline.formats.base import from_base64
 from quayline.operations.call import Arguments, Call
 from quayline.operations.declare import Effect, operation
 from quayline.operations.drafts import draft_of, stored_before
-from quayline.operations.objects import SaveResult
-from quayline.operations.saving import Saving
+from quayline.operations.objects import SaveResult, save_one
 from quayline.validation import validate
 
 _COMMAND_OPTIONS = {
@@ -110,7 +109,4 @@ async def _save(call: Call, arguments: OnVariable, if_new: Json, values: Json) -
             raise InvalidError(cause, remedy="see how to set one with: quayline variable --help")
         zone = {"zone": arguments.zone} if arguments.zone else {}
         draft = draft_of(call, document | zone | values)
-        saving = Saving(call, [draft])
-        saving.check()
-        saved = (await saving.commit([draft]))[draft.name]
-    return SaveResult(revision=saved.revision, saved=True)
+        return await save_one(call, draft)

@@ -64,6 +64,9 @@ class Worker:
         self._channels[plan.channel.id] = channel
         await self._resources.runners.warm_up()
 
+    async def remove(self, channel_id: str) -> None:
+        await self._channels.pop(channel_id).close()
+
     async def accept(self, channel_id: str, parcel: Parcel) -> None:
         await self._channel(channel_id).inbox.accept(parcel)
 

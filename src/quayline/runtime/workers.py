@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -126,6 +127,24 @@ class Workers:
         await (await self._serving(channel_id)).call(
             "control_destination", channel_id, node, action
         )
+
+    @asynccontextmanager
+    async def without(self, channel_id: str) -> AsyncIterator[None]:
+        """Closes a channel for good or, if the block raises, runs it again as it was."""
+        if self.plan_of(channel_id) is None:
+            yield
+            return
+        worker = await self._serving(channel_id)
+        wanted = worker.wanted.pop(channel_id)
+        try:
+            await worker.call("remove", channel_id)
+            yield
+        except BaseException:
+            worker.wanted[channel_id] = wanted
+            worker.faults[channel_id] = "the channel is starting"
+            await worker.revive()
+            raise
+        del self._homes[channel_id]
 
     def plan_of(self, channel_id: str) -> Plan | None:
         worker = self._homes.get(channel_id)

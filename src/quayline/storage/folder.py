@@ -57,6 +57,13 @@ class DataFolder:
     def messages(self, channel_id: str) -> Path:
         return self.path / "messages" / f"{channel_id}.db"
 
+    def remove_channel(self, channel_id: str) -> None:
+        """The WAL goes first: a new database must never meet an old one's."""
+        for database in (self.search_index(channel_id), self.messages(channel_id)):
+            for ending in ("-wal", "-shm", ""):
+                Path(f"{database}{ending}").unlink(missing_ok=True)
+        system.sync_folder(self.messages(channel_id).parent)
+
     def create(self) -> None:
         """The folder's own mode shuts others out of all that is in it."""
         try:

@@ -13,6 +13,9 @@ from quayline.storage.database import Database, Row
 _SELECT = """
     SELECT objects.kind, objects.id, zone, token, number, from_assistant, stamp, document
     FROM objects JOIN revisions ON token = revision"""
+_HISTORY = """
+    SELECT saved_at, saved_by, via, token, number, from_assistant, stamp, document
+    FROM revisions WHERE kind = ? AND id = ?"""
 _FORGET_OLD_SECRETS = """
     DELETE FROM secrets
     WHERE revision NOT IN (SELECT revision FROM objects UNION SELECT revision FROM deployments)"""
@@ -42,6 +45,13 @@ class Saved:
     def document(self) -> Json:
         document: Json = json.loads(self.text)
         return document
+
+
+class Revision(NamedTuple):
+    saved: Saved
+    saved_at: float
+    saved_by: str
+    via: str
 
 
 class ChannelState(StrEnum):
@@ -112,6 +122,24 @@ class Objects:
         statement = """SELECT administrator FROM revisions JOIN users ON name = saved_by
             WHERE token = ?"""
         return bool(self._database.one(statement, (revision,)))
+
+    def revisions(self, saved: Saved, below: int, most: int) -> list[Revision]:
+        """Newest first."""
+        statement = f"{_HISTORY} AND number < ? ORDER BY number DESC LIMIT ?"
+        rows = self._database.run(statement, (saved.kind, saved.id, below, most))
+        return [
+            Revision(Saved(saved.kind, saved.id, saved.zone, *row[3:]), *row[:3]) for row in rows
+        ]
+
+    def delete(self, saved: Saved) -> None:
+        """With its whole history, so that a new object of this id starts clean in any zone."""
+        name = (saved.kind, saved.id)
+        with self._database:
+            for table in ("deployments", "samples") if saved.kind == "channel" else ():
+                self._database.run(f"DELETE FROM {table} WHERE channel_id = ?", (saved.id,))
+            self._database.run("DELETE FROM objects WHERE kind = ? AND id = ?", name)
+            self._database.run(_FORGET_OLD_SECRETS)
+            self._database.run("DELETE FROM revisions WHERE kind = ? AND id = ?", name)
 
     def sealed(self, revision: str) -> bytes | None:
         statement = "SELECT sealed FROM secrets WHERE revision = ?"

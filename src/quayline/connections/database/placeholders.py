@@ -6,14 +6,11 @@ from typing import Any
 
 from quayline.connections.base import Query
 from quayline.errors import InvalidError
+from quayline.expressions.sql import QUOTES_AND_COMMENTS
 
-# An unclosed quote or comment runs to the end, which keeps the scan linear.
 _TOKEN = re.compile(
-    r"""
-      (?<!\w)[eE]'(?:[^'\\]|\\.|'')*+'?
-    | '[^']*+'? | "[^"]*+"? | `[^`]*+`?
-    | --[^\r\n]*+ | /\*.*?(?:\*/|\Z)
-    | (?<![\w$])(?P<dollars>\$(?:[^\W\d]\w*+)?\$).*?(?:(?P=dollars)|\Z)
+    QUOTES_AND_COMMENTS
+    + r"""
     | ::++
     | (?P<position>\?)
     | (?<![\w\])]):(?P<name>[^\W\d]\w*+)

@@ -1,0 +1,122 @@
+"""An object's history, and going back in it."""
+
+import difflib
+import json
+from dataclasses import dataclass
+
+from quayline.access.callers import Access, Right
+from quayline.content import WITHHELD
+from quayline.declarations import Declared
+from quayline.documents.withheld import slots
+from quayline.documents.yaml_files import write_document
+from quayline.errors import NotFoundError
+from quayline.operations.call import Call, require_current
+from quayline.operations.declare import Effect, operation
+from quayline.operations.drafts import draft_of
+from quayline.operations.objects import OnObject, SaveResult, save_one
+from quayline.operations.paging import Paged
+from quayline.operations.searching import time_text
+from quayline.operations.views import is_content
+from quayline.storage.objects import Saved
+
+_USUAL_PAGE = 10
+_LONGEST_DIFF = 8000
+_LARGEST_COMPARED = 200_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListRevisions(OnObject, Paged):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class RevisionEntry(Declared):
+    revision: str
+    saved_at: str
+    saved_by: str
+    via: str
+    deployed: bool
+    diff: str
+    """From the revision before, without withheld values. Empty if only they or samples changed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RevisionList(Declared):
+    revisions: list[RevisionEntry]
+    next_cursor: str | None = None
+
+
+@operation(Access.READ, Right.VIEW, Effect.READS, tool=True)
+async def list_revisions(call: Call, arguments: ListRevisions) -> RevisionList:
+    """Gives an object's history, newest first: who saved it, when, through what, and the diff."""
+    current, objects = call.find(arguments.kind, arguments.id), call.engine.configuration.objects
+    size = arguments.page_size(call, _USUAL_PAGE)
+    found = objects.revisions(current, arguments.place(call)[0] or 2**62, size + 1)
+    deployment = objects.deployment(current.id) if current.kind == "channel" else None
+    texts = [_lines(each.saved, current) for each in found] + [[]]
+    entries = [
+        RevisionEntry(
+            revision=each.saved.revision,
+            saved_at=time_text(each.saved_at),
+            saved_by=each.saved_by,
+            via=each.via,
+            deployed=bool(deployment and deployment.revision == each.saved.revision),
+            diff=_diff(texts[index + 1], texts[index]),
+        )
+        for index, each in enumerate(found[:size])
+    ]
+    cursor = arguments.cursor_at(call, found[size - 1].saved.number) if len(found) > size else None
+    return RevisionList(revisions=entries, next_cursor=cursor)
+
+
+def _lines(saved: Saved, current: Saved) -> list[str]:
+    """A person who takes holdsNoPatientData back takes it back for the past too."""
+    document = saved.document
+    for slot in slots(document):
+        if (
+            is_content(saved)
+            or is_content(current)
+            or len(json.dumps(slot.value)) > _LARGEST_COMPARED
+        ):
+            slot.holder[slot.key] = WITHHELD
+    return write_document(document).splitlines(keepends=True)
+
+
+def _diff(before: list[str], after: list[str]) -> str:
+    text = "".join(list(difflib.unified_diff(before, after, n=2))[2:])
+    return text if len(text) <= _LONGEST_DIFF else text[:_LONGEST_DIFF] + "\n(the rest is cut)\n"
+
+
+@dataclass(frozen=True, kw_only=True)
+class RestoreRevision(OnObject):
+    restore: str
+    """The old revision's token, from list_revisions."""
+    revision: str
+    """The object's current revision token."""
+    dry_run: bool = False
+
+
+@operation(Access.FULL, Right.EDIT, Effect.CHANGES, tool=True)
+async def restore_revision(call: Call, arguments: RestoreRevision) -> SaveResult:
+    """Saves an old revision as a new one, with the same checks as any save. Samples and passwords
+    stay as they are now, and a channel still has to be deployed."""
+    async with call.engine.saving:
+        current = call.find(arguments.kind, arguments.id)
+        require_current(current, arguments.revision)
+        old = _old_revision(call, current, arguments.restore)
+        document = old.document | {"zone": current.zone}
+        if current.document.get("holdsNoPatientData") is not True:
+            document.pop("holdsNoPatientData", None)
+        draft = draft_of(call, document)
+        draft.from_assistant = old.from_assistant  # the caller did not write these values
+        return await save_one(call, draft, dry_run=arguments.dry_run)
+
+
+def _old_revision(call: Call, current: Saved, token: str) -> Saved:
+    number = token.partition("-")[0]
+    if number.isascii() and number.isdigit() and len(number) < 18:
+        for each in call.engine.configuration.objects.revisions(current, int(number) + 1, 1):
+            if each.saved.revision == token:
+                return each.saved
+    remedy = "see " + call.words("list_revisions", "quayline object history")
+    raise NotFoundError("the object has no such revision", place="restore", remedy=remedy)
