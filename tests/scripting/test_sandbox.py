@@ -1,30 +1,16 @@
-import json
+from contextlib import suppress
 
 import pytest
 
 from quayline.errors import InvalidError
 from quayline.limits import MIB, Limits
-from quayline.scripting.api import FUNCTIONS
-from quayline.scripting.sandbox import Script
+from quayline.scripting.effects import Effects
+from quayline.scripting.sandbox import Script, ScriptError
+from quayline.scripting.scope import Scope
 from quayline.scripting.syntax import check_syntax
 from tests.support.hl7 import admission
 from tests.support.pipeline import logged, scripted
 from tests.support.shared import field_faults
-
-EXAMPLE_MESSAGE = (
-    b"MSH|^~\\&|LAB|NORTH|ENGINE|MAIN|20260314101500||ORU^R01|1|P|2.5.1\r"
-    b"PID|1||7^^^NORTH^MR~88^^^STATE^PI||Smith \\T\\ Sons^Robin\r"
-    b"OBX|1|NM|8867-4||72\rOBX|2|NM|8310-5||36.8\r"
-)
-
-
-@pytest.mark.parametrize("function", FUNCTIONS, ids=lambda each: f"{each.object}.{each.name}")
-def test_each_functions_example_gives_its_stated_result(function):
-    script = f"qie.info([(() => {{ {function.example} }})()])"
-    outcome = scripted(script).run(EXAMPLE_MESSAGE)
-    assert function.name in function.example
-    assert json.loads(outcome.log[-1].text) == [function.result]
-
 
 # Each is a place where a script could leave something. `o['a' + 'b']` hides a name from the rule
 # that gives a script a fresh runtime, so that the frozen one is what is tested.
@@ -63,13 +49,24 @@ HIDING_PLACES = [
     "Object.getOwnPropertyDescriptor(this, 'message').get",
     "Object.getOwnPropertyDescriptor(Object['proto' + 'type'], 'toString').set ?? {}",
     "__run",
+    "StringUtils",
+    "StringUtils.trim",
+    "qie.parseDate('1980')['__pro' + 'to__']",
+    "qie.parseDate('1980').constructor.of",
+    "qie.parseDate('1980').toJSON",
+    "qie.stringToBytes('a')['__pro' + 'to__']",
+    "StringUtils.split('a')['__pro' + 'to__']",
+    "qie.createXMLMessage()['__pro' + 'to__']",
+    "new TextDecoder()['__pro' + 'to__']",
+    "((strings) => strings.raw)`a`",
+    "(() => { try { message.getValue('?') } catch (error) { return error } })()",
 ]
 
 
 @pytest.mark.parametrize("place", HIDING_PLACES)
 @pytest.mark.parametrize("runtime", ["warm", "fresh"])
 def test_nothing_left_on_an_object_is_seen_by_the_next_message(place, runtime):
-    script = f"const spot = {place}; qie.info(String(spot.left)); spot.left = 'SECRET';"
+    script = f"const spot = {place}; qie.info(String(spot.kept)); spot.kept = 'SECRET';"
     script += "// Promise" * (runtime == "fresh")
     assert Script(script).needs_fresh_runtime == (runtime == "fresh")
     graph = scripted(script)
@@ -89,6 +86,11 @@ def test_nothing_left_on_an_object_is_seen_by_the_next_message(place, runtime):
         ("String.prototype.left = 1", "typeof ''.left"),
         ("const E = Error; E.prepareStackTrace = () => 1", "typeof Error.prepareStackTrace"),
         ("const E = Error; E.stackTraceLimit = 3", "Error.stackTraceLimit == 3 || undefined"),
+        (
+            "throw Object.defineProperty(Error(), 'message', {get() { left = 1 }})",
+            "typeof left",
+        ),
+        ("throw Object.assign(Error(), {name: {toString() { left = 1 }}})", "typeof left"),
         ("/(a)/.exec('a')", "typeof RegExp.$1"),
         ("Promise.resolve().then(() => { left = 1 })", "typeof left"),
         ("(async () => { await 0; left = 1 })()", "typeof left"),
@@ -133,6 +135,11 @@ def test_an_undeclared_variable_does_not_carry_one_patient_into_the_next_message
         ("return (async () => qie.info(await Promise.resolve('late')))()", "late"),
         ("Promise.resolve('late').then(qie.info)", "late"),
         ("qie.info(new Function('a', 'return a + 1')(1))", "2"),
+        ("Promise.reject(1).catch(() => qie.info('caught'))", "caught"),
+        ("['a'].forEach(async (each) => qie.info(await each))", "a"),
+        ("qie.info(Object.groupBy([1], String))", '{"1":[1]}'),
+        ("qie.info(new Set([1]), JSON.stringify([qie.parseTextString('a')]))", '[1] ["a"]'),
+        ("console.table([1])", "[1]"),
         ("qie.info({a: [1, null]})", '{"a":[1,null]}'),
         ("console.log('n', 1, [2])", "n 1 [2]"),
         ("message.setValue('PID-1', 7); qie.info(message.getValue('PID-1'))", "7"),
@@ -173,6 +180,17 @@ def test_a_script_has_no_way_out():
         ("message.setValue('PID-5', {})", "TypeError", "value must be text, not object"),
         ("message.setValue('PID-5', Number('x'))", "TypeError", "value is NaN"),
         ("source.setValue('PID-5', 'x')", "Error", "source is read-only"),
+        ("message.getNode('OBX-5', 2)", "TypeError", "getNode takes at most 1 argument"),
+        ("qie.createHL7Message().discard()", "TypeError", "works only on message itself"),
+        ("source.error('x')", "TypeError", "works only on message itself"),
+        ("'éééééééééééééééééééééééé' + a.b.c", "TypeError", "cannot read property"),
+        ("if (a) throw 'No MRN: ' + a; else throw `Other`", None, "No MRN: 1"),
+        ("messageCache.setValue('a', [new Set([1])])", "TypeError", "JSON cannot: Set"),
+        ("qie.postMessageResponse(new ArrayBuffer(2))", "TypeError", "JSON cannot: ArrayBuffer"),
+        ("qie.unescapeHL7('\\\\XE9\\\\')", "Error", "character set"),
+        ("throw {code: 7}", None, '{"code":7}'),
+        ("(async () => { await 0; nope })()", "ReferenceError", "nope"),
+        ("[1].forEach(async () => nope)", "ReferenceError", "nope"),
         ("message = 'text'", "TypeError", "message must be a message"),
         ("throw Object.assign(new Error('x'), {name: 'Okafor'})", None, "Okafor: x"),
     ],
@@ -184,6 +202,88 @@ def test_an_error_gives_its_place_in_the_users_own_script(statement, error_class
     assert 5 <= facts.column <= 5 + len(statement)
     assert facts.error_class == error_class
     assert text in failure.text
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("mark", ["", "// Promise"])
+def test_an_error_in_a_published_function_has_both_places(line_end, mark):
+    objects = [
+        published("outer", f"{mark}\nfunction outer() {{\n  return inner();\n}}", line_end),
+        published("inner", "\n\n\nconst inner = () => 'é' + missing;", line_end),
+    ]
+    script = f"qie.info(site);{line_end}  String('é'); outer();"
+    graph = scripted(script, objects=objects, scriptVariables={"site": "a\nb"})
+    [failure] = graph.run().failures
+    assert (failure.facts.line, failure.facts.column) == (2, 16)
+    assert failure.stack.splitlines() == [
+        'at inner (function "inner", line 4, column 27)',
+        'at outer (function "outer", line 3, column 10)',
+        "at <anonymous> (line 2, column 16)",
+    ]
+
+
+def published(name, script, line_end="\n"):
+    return {"kind": "function", "id": name, "script": script.replace("\n", line_end)}
+
+
+@pytest.mark.parametrize("mark", ["", "// Promise"])
+def test_published_functions_and_script_variables_start_anew_for_each_message(mark):
+    library = """
+        const seen = []; let count = 0;
+        class Counter { static count = 0 }
+        function note() { return [seen.push(1), ++count, ++Counter.count, note.count ??= 1] }
+    """
+    script = f"qie.info(note(), site.wards.push('4W')); note.count++; {mark}"
+    objects, variables = [published("notes", library)], {"site": {"wards": []}}
+    graph = scripted(script, objects=objects, scriptVariables=variables)
+    assert logged(graph.run()) == logged(graph.run()) == ["[1,1,1,1] 1"]
+
+
+@pytest.mark.parametrize(
+    ("role", "script", "given"),
+    [
+        ("preprocessor", "bytesOut = qie.bytesToString(bytesIn)", b"SECRET"),
+        ("preprocessor", "bytesOut = bytesIn; throw 1", b"SECRET"),
+        (
+            "preprocessor",
+            "const own = Object.create(Uint8Array['proto' + 'type']);"
+            "return Object.defineProperty(own, 'a', {enumerable: true, get() { left = 1 }})",
+            b"SECRET",
+        ),
+        ("response", "left = response; message = response", None),
+        ("node", "message = qie.parseTextString('SECRET'); messageCache.setValue('a', 1)", None),
+    ],
+)
+def test_what_one_script_is_given_the_next_does_not_see(role, script, given):
+    graph = scripted(
+        "qie.info(typeof bytesIn, typeof bytesOut, typeof response, typeof left,"
+        "messageCache.getKeys(), message.getValue('MSH-10'), source.getValue('MSH-10'))"
+    )
+    plan, sandbox = graph.program.plan, graph.program.sandbox
+    scope, effects = Scope.without_message(plan.format), Effects(plan, graph, lambda *_: None)
+    with suppress(ScriptError):
+        sandbox.run(sandbox.script(script, role), scope, effects, given or scope.message.copy())
+    assert logged(graph.run(admission("2"))) == ["undefined " * 4 + "[] 2 2"]
+
+
+def test_a_message_that_took_the_place_of_message_can_be_discarded():
+    outcome = scripted(
+        "const other = qie.createHL7Message(); message = other; other.discard()"
+    ).run()
+    assert (outcome.failures, outcome.discarded_by) == ([], "map")
+
+
+def test_all_that_python_hands_a_script_is_plain_javascript():
+    script = """
+        const given = [qie.stringToBytes('a'), StringUtils.split('a'), qie.parseDate('1980')];
+        given.push(source);
+        try { message.getValue('?') } catch (error) { given.push(error, error.cause ?? {}) }
+        given.push(qie.info, qie.info.constructor);
+        qie.info(given.flatMap((each) => [each.__class__, each.__globals__]).filter(Boolean));
+        qie.info(given[4].stack.includes('.py'), Object.keys(source));
+        try { new source.constructor(2) } catch (error) { qie.info(error.name) }
+    """
+    assert logged(scripted(script).run()) == ["[]", "false []", "TypeError"]
 
 
 def test_a_forged_stack_cannot_carry_a_number_out_as_a_place():
@@ -219,6 +319,8 @@ def test_a_flood_of_log_lines_is_cut_off():
     [
         ("let a = 1;\n  let b = = 2;", "line 2, column 11"),
         ("if (a) {\n  b();\n", "line 2, column 7"),
+        ("a = 1;\rb = 'éé' 2;", "line 2, column 10"),
+        ("a = 1 / 2;\nb = /\\/(/g;\nc = /d/;", "line 2, column 5"),
         ("}, function () {", "line 1"),
         ("}\nfunction other() {", "line 2"),
     ],

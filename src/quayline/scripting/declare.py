@@ -21,6 +21,8 @@ class Parameter:
     nullable: bool
     optional: bool
     default: Any
+    is_rest: bool
+    """It takes all the remaining arguments, or arrays of them."""
     refers_to: str | None
     """The check that a save makes, if a script writes the argument out, such as "table"."""
 
@@ -38,17 +40,30 @@ class ScriptFunction:
     """A script, run on the manual's example message."""
     result: Any
     """What the example returns."""
+    effect: str
+    """What the example does, if it returns nothing."""
     changes_message: bool
     takes: type | None
     """Its first argument: the `Message` that it is called on, the `Call`, or neither."""
     run: Callable[..., Any]
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.object}.{self.name}"
 
 
 FUNCTIONS: list[ScriptFunction] = []
 
 
 def script_function(
-    owner: str, title: str, *, example: str, result: Any, name: str = "", changes: bool = False
+    owner: str,
+    title: str,
+    *,
+    example: str,
+    result: Any = None,
+    effect: str = "",
+    name: str = "",
+    changes: bool = False,
 ) -> Callable[[F], F]:
     """The docstring describes the function, and `Annotated` text each of its parameters."""
 
@@ -58,10 +73,13 @@ def script_function(
         takes = parameters[0].annotation if parameters else None
         takes = takes if takes is Message or takes is Call else None
         returns, may_return_null = script_type(signature.return_annotation)
+        own_name = name or camel_case(run.__name__)
+        if any(each.name == own_name and each.object == owner for each in FUNCTIONS):
+            raise TypeError(f"scripts already have {owner}.{own_name}")
         FUNCTIONS.append(
             ScriptFunction(
                 object=owner,
-                name=name or camel_case(run.__name__),
+                name=own_name,
                 title=title,
                 description=" ".join((run.__doc__ or "").split()),
                 parameters=tuple(map(_parameter, parameters[bool(takes) :])),
@@ -69,6 +87,7 @@ def script_function(
                 may_return_null=may_return_null,
                 example=inspect.cleandoc(example),
                 result=result,
+                effect=effect,
                 changes_message=changes,
                 takes=takes,
                 run=run,
@@ -92,5 +111,6 @@ def _parameter(parameter: inspect.Parameter) -> Parameter:
         nullable=nullable,
         optional=optional,
         default=parameter.default if optional else None,
+        is_rest=parameter.kind is inspect.Parameter.VAR_POSITIONAL,
         refers_to=next((str(mark.check) for mark in marks if isinstance(mark, Checked)), None),
     )

@@ -11,6 +11,7 @@ const ASSIGN = -1;
 const GIVEN = -2;
 const { assign, defineProperty } = Object;
 const { parse, stringify } = JSON;
+const plainToString = Object.prototype.toString;
 
 // The engine hides a Python error's text from scripts, and gives it no line. This restores both.
 function failed(error) {
@@ -19,11 +20,46 @@ function failed(error) {
 }
 
 function wrong(what, expected, value) {
-  const type = value == null ? `${value}` : typeof value;
+  const type = value == null ? `${value}` : value instanceof Date ? 'a Date' : typeof value;
   return new TypeError(`${what} must be ${expected}, not ${Array.isArray(value) ? 'an array' : type}`);
 }
 
-const isPlain = (value) => Array.isArray(value) || value?.toString === Object.prototype.toString;
+function tooMany(name, most) {
+  return new TypeError(`${name} takes ${most ? `at most ${most}` : 'no'} argument${most === 1 ? '' : 's'}`);
+}
+
+function notTheMessage(name) {
+  return new TypeError(`${name} works only on message itself; another message goes nowhere unless it is sent`);
+}
+
+// Java's bytes are signed.
+const isByte = (value) => Number.isInteger(value) && value >= -128 && value <= 255;
+
+// Object.groupBy, for one, makes objects that have no prototype.
+function isPlain(value) {
+  if (typeof value !== 'object' || value === null) return false;
+  return Array.isArray(value) || (value.toString ?? plainToString) === plainToString;
+}
+
+// A date with no time of day. It is local midnight, but no time zone moves it to another day.
+class Day extends Date {
+  static of(year, month, day) {
+    const made = new Day(2000, 0, 1, 12);
+    made.setFullYear(year, month - 1, day);
+    made.setHours(0);
+    // Some zones skip midnight when their clocks go forward.
+    while (made.getDate() !== day) made.setTime(made.getTime() + 1_800_000);
+    return made;
+  }
+  toISOString() {
+    const utc = new Date(0);
+    utc.setUTCFullYear(this.getFullYear(), this.getMonth(), this.getDate());
+    return utc.toISOString();
+  }
+  toJSON() {
+    return this.toISOString().slice(0, 10);
+  }
+}
 
 // From what a script passes to what Python gets, by the parameter's declared type.
 const convert = {
@@ -55,11 +91,17 @@ const convert = {
     if (!Array.isArray(value)) throw wrong(what, 'an array', value);
     return Array.from(value, (item) => convert.string(item ?? '', what));
   },
-  text: (value) => (isPlain(value) ? stringify(value) : String(value)).toWellFormed(),
+  text(value) {
+    const shown = value instanceof Map || value instanceof Set ? [...value] : value;
+    return (isPlain(shown) ? stringify(shown) : String(shown)).toWellFormed();
+  },
   json(value, what) {
     const text = stringify(value, (_, item) => {
       if (typeof item === 'number' && !Number.isFinite(item)) throw new TypeError(`${what} is ${item}`);
-      return item instanceof Message ? item.toString() : item;
+      // A Map, a Set, bytes or a promise would come out as an empty or a garbled object.
+      const kind = typeof item === 'object' && item?.[Symbol.toStringTag];
+      if (kind) throw new TypeError(`${what} holds what JSON cannot: ${kind}`);
+      return item;
     });
     if (typeof text !== 'string') throw wrong(what, 'a value that JSON can hold', value);
     return text;
@@ -70,7 +112,7 @@ const convert = {
   },
   bytes(value, what) {
     if (value instanceof Uint8Array) return value;
-    if (Array.isArray(value) && value.every(Number.isInteger)) return Uint8Array.from(value);
+    if (Array.isArray(value) && value.every(isByte)) return Uint8Array.from(value);
     throw wrong(what, 'bytes', value);
   },
   data: (value, what) => (value instanceof Uint8Array ? value : convert.string(value, what)),
@@ -84,16 +126,28 @@ const convert = {
   },
   date(value, what) {
     const time = value instanceof Date ? value.getTime() : value;
-    if (!Number.isFinite(time)) throw wrong(what, 'a valid date', value);
-    return time;
+    if (Number.isNaN(time)) throw new TypeError(`${what} is an invalid date`);
+    if (!Number.isFinite(time)) throw wrong(what, 'a date', value);
+    const isDay = value instanceof Day && time === Day.of(...dayOf(value)).getTime();
+    return isDay ? dayOf(value) : time;
   },
   moment: (value, what) => (typeof value === 'string' ? value : convert.date(value, what)),
 };
 
-function wrap(type, value) {
-  if (value == null) return null;
-  return type === 'json' ? parse(value) : type === 'date' ? new Date(value) : new Message(value, KEY);
+const dayOf = (date) => [date.getFullYear(), date.getMonth() + 1, date.getDate()];
+
+// A log shows an array whole. Elsewhere it stands for its items, as in Java.
+function rest(values, each, what, nullable) {
+  if (each === convert.text) return values.map(each);
+  return values.flat().map((value) => (nullable && value == null ? null : each(value, what)));
 }
+
+// From what Python gives to what a script gets.
+const wrap = {
+  json: (text) => (text == null ? null : parse(text)),
+  date: (value) => (value == null ? null : Array.isArray(value) ? Day.of(...value) : new Date(value)),
+  message: (handle) => (handle == null ? null : new Message(handle, KEY)),
+};
 
 let handleOf;
 const KEY = Symbol();
@@ -106,6 +160,9 @@ class Message {
   constructor(handle, key) {
     if (key !== KEY) throw new TypeError('make a message with qie.createHL7Message and its kin');
     this.#handle = handle;
+  }
+  toJSON() {
+    return this.toString();
   }
 }
 
@@ -138,12 +195,11 @@ defineProperty(globalThis, 'message', {
 for (const [name, object] of Object.entries(objects)) {
   if (name !== 'message') globalThis[name] = object;
 }
-for (const level of ['log', 'debug', 'info', 'warn', 'error']) {
-  const write = objects.qie[level === 'log' ? 'info' : level];
-  console[level] = (...values) => write(values.map(convert.text).join(' '));
+for (const name of Object.getOwnPropertyNames(console)) {
+  console[name] = objects.qie[name] ?? objects.qie.info;
 }
 
-export const roots = [Message];
+export const roots = [Message, Day];
 
 // `parts` is the user's script, then the scripts that give it globals, in the order they run.
 export function start(parts, role) {
@@ -155,12 +211,31 @@ export function start(parts, role) {
   return (0, parts[0])();
 }
 
+// Bytes are copied, so that reading them later runs none of the script's code.
+function body(value, what) {
+  const given = convert.body(value, what);
+  return Object(given) === given ? new Uint8Array(given) : given;
+}
+
 // What Python needs to know of a script's result.
 export function finish(result, role) {
   if (role === 'preprocessor') {
     const bytes = result ?? globalThis.bytesOut ?? globalThis.bytesIn;
-    return Array.isArray(bytes) ? convert.bytes(bytes, 'bytesOut') : convert.body(bytes, 'bytesOut');
+    return body(Array.isArray(bytes) ? convert.bytes(bytes, 'bytesOut') : bytes, 'bytesOut');
   }
-  if (role === 'reply') return result == null ? null : convert.body(result, 'the reply');
+  if (role === 'reply') return result == null ? null : body(result, 'the reply');
   return result === undefined ? null : Boolean(result);
+}
+
+// Python reads what was thrown once the run is over, when none of the script's getters may run.
+export function inert(thrown) {
+  if (Object(thrown) !== thrown) return thrown;
+  try {
+    if (!(thrown instanceof Error)) return convert.text(thrown);
+    const copy = new Error(`${thrown.message}`);
+    defineProperty(copy, 'name', { value: `${thrown.name}` });
+    return defineProperty(copy, 'stack', { value: `${thrown.stack}` });
+  } catch {
+    return null; // as the engine does when it has no memory for an error
+  }
 }

@@ -16,6 +16,7 @@ from quayline.scripting.api import FUNCTIONS
 from quayline.scripting.bindings import module_source, python_side
 from quayline.scripting.call import SOURCE_HANDLE, Call, ResendError
 from quayline.scripting.effects import ChannelPlan, Effects
+from quayline.scripting.outline import place_of_throw
 from quayline.scripting.scope import Scope
 from quayline.scripting.script import Role, Script, as_globals
 from quayline.scripting.syntax import position
@@ -37,20 +38,22 @@ class ScriptError(Exception):
         name, stack = error.name, error.stack or ""
         self.error_class: str | None = name if name in _ERROR_CLASSES else None
         self.text: str = f"{name}: {error.message}" if name else error.message
-        self.position = position(stack, script.text)
+        self.position = position(stack, script.own_text)
         self.stack = _in_users_lines(stack, script)
         # With no memory left for an error object, QuickJS throws null.
         self.out_of_memory = self.text in ("InternalError: out of memory", "null", "[null]")
+        if not stack and not self.out_of_memory:
+            self.position = place_of_throw(script.text, script.published, self.text)
         self.origin: QuaylineError | None = None
         """The error of an API function, if that is what the script let through."""
 
 
 def _in_users_lines(stack: str, script: Script) -> str:
-    frames = re.findall(r"at (.*?) \(eval_script:(\d{1,9}):(\d+)\)", stack[:10_000])
+    frames = re.findall(r"at (.*?) \(eval_script:(\d{1,9}):(\d{1,9})\)", stack[:10_000])
     return "\n".join(
-        f"at {name} ({script.locate(int(line))}, column {column})"
+        f"at {name} ({script.locate(int(line), int(column))})"
         for name, line, column in frames
-        if line != "1"
+        if int(line) > 1
     )
 
 
@@ -96,7 +99,8 @@ class Sandbox:
     def _evaluate(self, script: Script) -> Any:
         try:
             if script.needs_fresh_runtime:
-                return self._new_runtime("fresh").eval(f"__run({script.source}, '{script.role}')")
+                fresh = self._new_runtime("fresh", script.uses_string_utils)
+                return fresh.eval(f"__run({script.source}, '{script.role}')")
             runtime = self._warm = self._warm or self._new_runtime("warm")
             if (call := self._calls.get(script)) is None:
                 index = runtime.eval(f"__add(() => {script.source})")
@@ -113,7 +117,7 @@ class Sandbox:
             self._spoil()
             raise
 
-    def _new_runtime(self, kind: str) -> jsbox.Runtime:
+    def _new_runtime(self, kind: str, with_string_utils: bool = True) -> jsbox.Runtime:
         memory = self.plan.limits.script_memory_bytes
         runtime = jsbox.Runtime(memory_limit=memory, max_value_bytes=memory)
         runtime.bind_function("__host", self._host)
@@ -121,7 +125,7 @@ class Sandbox:
         if kind == "warm":
             runtime.bind_function("__spoiled", self._spoil)
         for name in ("prelude", kind):
-            runtime.add_static_module(name, module_source(name))
+            runtime.add_static_module(name, module_source(name, with_string_utils))
         runtime.eval_module(kind)
         return runtime
 
@@ -143,7 +147,7 @@ class Sandbox:
             if FUNCTIONS[index].changes_message:
                 raise NodeError("source is read-only", remedy="change message instead")
             return _PYTHON_SIDES[index](call.scope.source, *arguments)
-        except (QuaylineError, MemoryError) as error:
+        except Exception as error:
             if isinstance(error, UnavailableError | ResendError):
                 self._final = error
             self._host_error, self._untold = error, True
@@ -171,6 +175,7 @@ class Sandbox:
 
 
 def _text_of(error: BaseException) -> str:
-    if not isinstance(error, QuaylineError):
+    if isinstance(error, MemoryError):
         return "out of memory"
-    return error.describe(with_data=True).encode(errors="replace").decode()
+    text = error.describe(with_data=True) if isinstance(error, QuaylineError) else repr(error)
+    return text.encode(errors="replace").decode()

@@ -8,7 +8,9 @@ from functools import cached_property
 from typing import Any, Literal
 
 from quayline.documents.published import Globals
+from quayline.scripting.outline import with_dropped_promises_marked
 from quayline.scripting.syntax import as_function
+from quayline.scripting.tree import column_in
 
 Role = Literal["node", "preprocessor", "reply", "response"]
 
@@ -25,6 +27,7 @@ _NEEDS_FRESH = re.compile(
     rf"|{_BUILT_IN}\s*(?:\.prototype\b(?!\.\w+\.(?:call|apply)\b)|(?:\.\w+|\[[^]]*\])?\s*=[^=>])"
     rf"|\b(?:assign|defineProperty|defineProperties)\(\s*{_BUILT_IN}\s*,"
 )
+_MAKES_PROMISES = re.compile(r"\b(?:async|import|Promise|fromAsync)\b")
 _WORD = re.compile(r"[\w$]+")
 _REACHES_ANY_GLOBAL = {"eval", "Function", "globalThis"}
 _DECLARED_OUTPUT = "\n;return typeof bytesOut === 'undefined' ? undefined : bytesOut;"
@@ -51,22 +54,45 @@ class Script:
 
     @cached_property
     def needs_fresh_runtime(self) -> bool:
-        texts = [self.text, *(each.script for each in self._needed if each.id)]
-        return any(map(_NEEDS_FRESH.search, texts))
+        return any(map(_NEEDS_FRESH.search, [self.text, *self.published]))
 
-    def locate(self, line: int) -> str:
-        """A line of `source`, as its author knows it."""
+    @property
+    def published(self) -> list[str]:
+        """The text of the published functions that it uses."""
+        return [each.script for each in self._needed if each.id]
+
+    def locate(self, line: int, column: int) -> str:
+        """A place in `source`, as its author knows it."""
         for name, text in self._parts:
-            if line <= text.count("\n") + 1:
-                return f'function "{name}", line {line - 1}' if name else f"line {line - 1}"
-            line -= text.count("\n") + 1
+            if line <= len(lines := text.split("\n")):
+                place = f"line {line - 1}, column {column_in(lines[line - 1], column)}"
+                return f'function "{name}", {place}' if name else place
+            line -= len(lines)
         return ""
 
     @cached_property
+    def own_text(self) -> str:
+        """The user's part of `source`."""
+        return self._watched(self.text)
+
+    def _watched(self, text: str) -> str:
+        makes_promises = any(map(_MAKES_PROMISES.search, [self.text, *self.published]))
+        return with_dropped_promises_marked(text) if makes_promises else text
+
+    @cached_property
+    def uses_string_utils(self) -> bool:
+        return not {"StringUtils", *_REACHES_ANY_GLOBAL}.isdisjoint(_WORD.findall(self.source))
+
+    @cached_property
     def _parts(self) -> list[tuple[str, str]]:
-        own = self.text + _DECLARED_OUTPUT * (self.role == "preprocessor")
+        own = self.own_text + _DECLARED_OUTPUT * (self.role == "preprocessor")
         given = [
-            (each.id, as_function(f"{each.script}\n;return {{ {', '.join(each.names)} }};"))
+            (
+                each.id,
+                as_function(
+                    f"{self._watched(each.script)}\n;return {{ {', '.join(each.names)} }};"
+                ),
+            )
             for each in self._needed
         ]
         return [("", as_function(own)), *given]

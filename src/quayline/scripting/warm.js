@@ -1,6 +1,6 @@
 // A runtime that serves message after message, so nothing in it may carry state between them.
 
-import { finish, roots, start } from 'prelude';
+import { finish, inert, roots, start } from 'prelude';
 
 const { defineProperty, freeze, getOwnPropertyDescriptor, getPrototypeOf, isExtensible } = Object;
 const { deleteProperty, ownKeys } = Reflect;
@@ -72,6 +72,8 @@ function run(index, role) {
   try {
     // A new function for each run, since a script can hang state on its own function.
     return finish(start((0, scripts[index])(), role), role);
+  } catch (thrown) {
+    throw inert(thrown);
   } finally {
     running = false;
     if (!cleaned()) spoiled();

@@ -55,9 +55,9 @@ def set_for_message(call: Call, key: Key, value: Value) -> None:
     example="""
         messageCache.setValue('ward', '4W');
         messageCache.remove('ward');
-        return messageCache.getValue('ward');
+        return messageCache.getValue('ward', 'gone');
     """,
-    result=None,
+    result="gone",
 )
 def remove_for_message(call: Call, key: Key) -> None:
     """Removes a key, if it is there."""
@@ -127,9 +127,9 @@ def increment(call: Call, key: Key, step: Annotated[float, "What to add"] = 1) -
     example="""
         channelCache.increment('sequence');
         channelCache.remove('sequence');
-        return channelCache.getValue('sequence');
+        return channelCache.increment('sequence');
     """,
-    result=None,
+    result=1,
 )
 def remove_for_channel(call: Call, key: Key) -> None:
     """Removes a key. A declared one goes back to its declared value."""

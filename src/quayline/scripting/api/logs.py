@@ -8,12 +8,13 @@ from quayline.scripting.effects import LogLevel
 
 
 def _declare(level: LogLevel) -> None:
-    def log(call: Call, text: Annotated[object, "Text, or a value to show as JSON"]) -> None:
-        call.effects.log(level, str(text))
+    def log(call: Call, *values: Annotated[object, "Text, or values to show as JSON"]) -> None:
+        call.effects.log(level, " ".join(map(str, values)))
 
     log.__doc__ = f"Writes to the channel's log at the level {level}. Its text counts as content."
-    example = f"qie.{level}('Results: ' + message.getCount('OBX'));"
-    script_function("qie", f"Log at {level}", name=level, example=example, result=None)(log)
+    example = f"qie.{level}('Results:', message.getCount('OBX'));"
+    effect = 'The log gets "Results: 2".'
+    script_function("qie", f"Log at {level}", name=level, example=example, effect=effect)(log)
 
 
 for _level in get_args(LogLevel):

@@ -208,7 +208,12 @@ def to_string(message: Message) -> str:
     return message.get_node("/")
 
 
-@script_function("message", "Discard the message", example="message.discard();", result=None)
+@script_function(
+    "message",
+    "Discard the message",
+    example="if (!message.checkNodeExists('PV1')) message.discard();",
+    effect="The message goes no further.",
+)
 def discard(call: Call) -> None:
     """Ends this branch once the script has finished. That is no error. In a response script it
     accepts a rejection, and in a preprocessor or reply script it does nothing."""
@@ -216,9 +221,12 @@ def discard(call: Call) -> None:
 
 
 @script_function(
-    "message", "Fail the message", example="message.error('No record number');", result=None
+    "message",
+    "Fail the message",
+    example="if (message.checkNodeIsBlank('PID-7')) message.error('No birth date');",
+    effect='The message fails with the text "No birth date".',
 )
-def error(call: Call, text: Annotated[object, "What went wrong"]) -> None:
+def error(call: Call, text: Annotated[object, "What went wrong"] = "") -> None:
     """Sends the message to the error queue once the script has finished."""
     if call.scope.error is None:
         call.scope.error = str(text)

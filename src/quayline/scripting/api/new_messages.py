@@ -6,7 +6,7 @@ from quayline.connectors.requests import MEDIA_TYPES
 from quayline.declarations import Checked
 from quayline.errors import InvalidError
 from quayline.expressions.tags import compile_template
-from quayline.formats import Message
+from quayline.formats import Message, charsets
 from quayline.formats.hl7.syntax import STANDARD
 from quayline.formats.textual import TextFormat
 from quayline.scripting.call import Body, Call, ResendError, parsed
@@ -16,16 +16,17 @@ from quayline.scripting.tag_values import resolver
 
 NewBody = Annotated[Body, "A message, or text or bytes in the channel's format"]
 
+_X12_START = "ISA*00**00**ZZ*A*ZZ*B*260314*0915*^*00501*1*0*T*:~"
 # For each text format: its name in scripts, a message, a path in it, and the value there.
 TEXT_FORMATS = {
     "hl7": ("HL7", r"MSH|^~\\&|LAB\rPID|1||7", "PID-3", "7"),
-    "x12": ("X12", "ST*837*0001~NM1*IL*1*Okafor~SE*3*0001~", "NM1-3", "Okafor"),
+    "x12": ("X12", _X12_START + "NM1*IL*1*Okafor~", "NM1-3", "Okafor"),
     "edifact": ("EDIFACT", "UNH+1+ORDERS:D:96A:UN'BGM+220+A7'UNT+3+1'", "BGM-2", "A7"),
     "astm": ("ASTM", r"H|\\^&\rP|1|7\rL|1", "P-3", "7"),
     "xml": ("XML", "<patient><id>7</id></patient>", "/patient/id", "7"),
     "json": ("JSON", '{"patient": {"id": "7"}}', "/patient/id", "7"),
     "csv": ("CSV", r"id,name\n7,Okafor", "name", "Okafor"),
-    "fixed": ("Fixed", "7  Okafor", "/", "7  Okafor"),
+    "fixed": ("Fixed", "7  Okafor", "[1]", "7  Okafor"),
     "text": ("Text", "Okafor", "/", "Okafor"),
 }
 _TEMPLATE_STARTS = {
@@ -48,10 +49,11 @@ def _declare_pair(name: str, title: str, text: str, path: str, value: str) -> No
     parse.__doc__ = f"Reads {title} text as a message, with the channel's options if they apply."
     create.__doc__ = f"The least {title} message. Setting its nodes fills it in."
     parsing = f"return qie.parse{title}String(`{text}`).getValue('{path}');"
+    setter = "setNode" if name == "fixed" else "setValue"  # without fields, it has only rows
     creating = (
         f"message = qie.create{title}Message();\n"
-        f"message.setNode('{path}', '{value}');\n"
-        f"return message.getNode('{path}').trim();"
+        f"message.{setter}('{path}', '{value}');\n"
+        f"return message.getValue('{path}');"
     )
     for run, name_in_scripts, example in (
         (parse, f"parse{title}String", parsing),
@@ -86,7 +88,7 @@ def escape_hl7(text: Annotated[str, "Plain text"]) -> str:
 )
 def unescape_hl7(text: Annotated[str, "Text with HL7's usual escapes"]) -> str:
     """Decodes escapes, as getValue does."""
-    return STANDARD.unescape(text, lambda: "utf-8")
+    return charsets.readable(STANDARD.unescape(text, lambda: "utf-8"))
 
 
 @script_function(
@@ -122,7 +124,7 @@ def evaluate_template(
         }
         message.discard();
     """,
-    result=None,
+    effect="Two messages go on, each with one OBX.",
 )
 def spawn_new_message(call: Call, message: NewBody) -> None:
     """In a mapping, makes a new message that goes on at the next nodes, ahead of later arrivals.
@@ -134,8 +136,14 @@ def spawn_new_message(call: Call, message: NewBody) -> None:
 @script_function(
     "qie",
     "Add a message to this channel",
-    example="if (!message.checkNodeExists('PID')) qie.addInboundMessage(qie.createHL7Message());",
-    result=None,
+    example="""
+        if (message.getValue('MSH-9.1') === 'ORU') {
+          const update = qie.parseHL7String(message.toString());
+          update.setNode('MSH-9', 'ADT^A08');
+          qie.addInboundMessage(update);
+        }
+    """,
+    effect="An ADT^A08 follows the result through the channel.",
 )
 def add_inbound_message(call: Call, message: NewBody) -> None:
     """Puts a message at the end of this channel's inbound queue. It skips the preprocessor."""
@@ -146,7 +154,7 @@ def add_inbound_message(call: Call, message: NewBody) -> None:
     "qie",
     "Send to another channel",
     example="qie.sendToChannelQueue('archive', message);",
-    result=None,
+    effect="The channel archive receives the message.",
 )
 def send_to_channel_queue(
     call: Call,
@@ -167,7 +175,7 @@ def send_to_channel_queue(
         answer.setValue('MSA-2', source.getValue('MSH-10'));
         qie.postMessageResponse(answer);
     """,
-    result=None,
+    effect="The sender's reply has the segment MSA|AA|1.",
 )
 def post_message_response(
     call: Call,
@@ -190,7 +198,7 @@ def post_message_response(
     "qie",
     "Ask for a resend",
     example="if (response.getValue('MSA-3') === 'Busy') qie.throwSendError('The lab is busy');",
-    result=None,
+    effect="A message whose ACK says Busy is sent again.",
 )
 def throw_send_error(
     call: Call, text: Annotated[object, "Why, for the channel's log"] = ""

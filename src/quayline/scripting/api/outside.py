@@ -9,7 +9,8 @@ from quayline.connectors.requests import MEDIA_TYPES
 from quayline.declarations import Checked
 from quayline.errors import InvalidError
 from quayline.expressions.escaping import for_url
-from quayline.formats import Message, charsets
+from quayline.formats import Message
+from quayline.scripting.bodies import EncodingOrBytes, decoded, encoded, text_or_bytes
 from quayline.scripting.call import Body, Call, parsed
 from quayline.scripting.declare import script_function
 from quayline.scripting.types import JsonText, Record
@@ -91,7 +92,7 @@ def call_rest_web_service(
         path=path,
         parameters=[(name, _plain(each)) for name in values for each in _listed(values[name])],
         headers=headers,
-        body=_sent(body) if body else None,
+        body=encoded(body) if body else None,
         timeout_seconds=timeout_ms / 1000 if timeout_ms else None,
     )
     response = call.effects.world.call(connection, request)
@@ -155,24 +156,8 @@ def _listed(value: object) -> list[object]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def _sent(body: Body) -> bytes:
-    if isinstance(body, Message):
-        return body.to_bytes()
-    return body.encode() if isinstance(body, str) else body
-
-
 def text_of(response: Response) -> str:
     return decoded(response.body, response.charset or "utf-8")
-
-
-def decoded(data: bytes, encoding: str) -> str:
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        cause, place = f"the bytes are not {error.encoding} text", f"offset {error.start}"
-        raise InvalidError(cause, place=place, remedy="name their character set") from None
-    except LookupError:
-        raise InvalidError("unknown character set", data=encoding) from None
 
 
 @script_function(
@@ -184,11 +169,11 @@ def decoded(data: bytes, encoding: str) -> str:
 def read_file(
     call: Call,
     path: FilePath,
-    encoding: Annotated[str, "The file's character set, or bytes for a Uint8Array"] = "utf-8",
+    encoding: EncodingOrBytes = "utf-8",
 ) -> str | bytes:
     """Gives a whole file, up to the limit on a message's size."""
     data = call.effects.world.read_file(path)
-    return data if encoding == "bytes" else decoded(data, encoding).removeprefix(charsets.BOM)
+    return text_or_bytes(data, encoding)
 
 
 @script_function(
@@ -212,4 +197,4 @@ def write_file(
         raise InvalidError(
             "unknown mode", remedy=f"use one of: {', '.join(_WRITE_MODES)}", data=mode
         )
-    call.effects.world.write_file(path, _sent(content), mode)
+    call.effects.world.write_file(path, encoded(content), mode)

@@ -40,7 +40,16 @@ def in_test_window(call: Call) -> bool:
     return call.effects.world.is_test
 
 
-@script_function("qie", "Pause", example="qie.pause(10);", result=None)
+@script_function(
+    "qie",
+    "Pause",
+    example="""
+        const before = Date.now();
+        qie.pause(50);
+        return Date.now() - before >= 45;
+    """,
+    result=True,
+)
 def pause(call: Call, milliseconds: Annotated[float, "How long to wait"]) -> None:
     """Waits, and holds up this channel's later messages meanwhile."""
     call.effects.world.pause(max(milliseconds, 0) / 1000)
