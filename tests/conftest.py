@@ -3,7 +3,14 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.databases import mariadb, postgres  # noqa: F401 (fixtures)
 from tests.support.engine import Engine
-from tests.support.file_servers import ftp_server, local_files, openssh, samba  # noqa: F401
+from tests.support.file_servers import (  # noqa: F401
+    file_server,
+    ftp_server,
+    local_files,
+    openssh,
+    remote_server,
+    samba,
+)
 from tests.support.peers import Receiver
 from tests.support.web import WebServer
 

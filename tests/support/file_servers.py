@@ -70,12 +70,12 @@ class FileServer(Server):
                 process.send_signal(number)
         return family
 
-    def _with_accounts(self, *libraries, crypted="x"):
+    def _with_accounts(self, *libraries, crypted="x", apart=False):
         """The start of a command that takes our list of accounts for the machine's."""
         user, group = self._owner.get("user", os.getuid()), self._owner.get("group", os.getgid())
-        self._user = user
-        rest = f":{crypted}:{user}:{group}::{self.files}:/bin/sh\n"
-        self._write("passwd", "".join(name + rest for name in (*_ACCOUNTS, "nobody")))
+        self._users = {name: user - at * apart for at, name in enumerate((*_ACCOUNTS, "nobody"))}
+        rest = f"{group}::{self.files}:/bin/sh\n"
+        self._write("passwd", "".join(f"{n}:{crypted}:{u}:{rest}" for n, u in self._users.items()))
         self._write("group", f"staff:x:{group}:\n")
         paths = [next(Path("/usr/lib").glob(f"*/lib{name}.so"), None) for name in libraries]
         if not all(paths):
@@ -177,10 +177,14 @@ class Samba(FileServer):
         super()._create()
         self._smbd = program("smbd")
         self.vault = self.new_folder("../vault").resolve()
-        self._env = [*self._with_accounts("nss_wrapper", "uid_wrapper"), "UID_WRAPPER=1"]
+        self.vault.chmod(0o777)
+        self._env = [
+            *self._with_accounts("nss_wrapper", "uid_wrapper", apart=True),
+            "UID_WRAPPER=1",
+        ]
         hashed = md4(self.password.encode("utf-16-le")).hex().upper()
-        rest = f":{self._user}:{'X' * 32}:{hashed}:[UX         ]:LCT-{int(time.time()):X}:\n"
-        self._write("accounts", "".join(name + rest for name in _ACCOUNTS))
+        rest = f"{'X' * 32}:{hashed}:[UX         ]:LCT-{int(time.time()):X}:\n"
+        self._write("accounts", "".join(f"{name}:{self._users[name]}:{rest}" for name in _ACCOUNTS))
         kinds = ("private dir", "lock dir", "state directory", "cache directory", "pid directory")
         places = "\n".join(f"{kind} = {self.folder}" for kind in kinds)
         self._write(
@@ -224,3 +228,13 @@ def _shared(server_type):
 
 
 local_files, ftp_server, openssh, samba = map(_shared, (Local, Ftp, OpenSsh, Samba))
+
+
+@pytest.fixture(params=["local_files", "ftp_server", "openssh", "samba"])
+def file_server(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["ftp_server", "openssh", "samba"])
+def remote_server(request):
+    return request.getfixturevalue(request.param)

@@ -35,4 +35,5 @@ class FolderDestination(_Folder, DestinationPeer):
 
     def arrived(self):
         files = [each for each in self.served.iterdir() if not each.name.startswith(".")]
-        return [each.read_bytes() for each in sorted(files, key=lambda f: f.stat().st_mtime_ns)]
+        files.sort(key=lambda each: (each.stat().st_mtime_ns, len(each.stem), each.stem))
+        return [each.read_bytes() for each in files]

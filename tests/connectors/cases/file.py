@@ -5,7 +5,7 @@ class _Mount:
     """It dies as a share does that is unmounted: the path leads nowhere."""
 
     fixtures = ("local_files",)
-    can_hang = False  # test_files_steps.py hangs a step
+    can_hang = False  # test_files_writing.py hangs a step
     stages_when_down = ("folder",)
 
     def start(self):

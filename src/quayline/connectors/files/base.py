@@ -119,7 +119,7 @@ class RemoteFileSystem(FileSystem):
             return error
         if failure := network.explain(error, self.stage):
             return failure
-        log.info("a file server's connection ended with %s", type(error).__name__)
+        log.debug("a file server's connection ended with %s", type(error).__name__)
         return network.lost(self.stage)
 
 

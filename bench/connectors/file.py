@@ -1,0 +1,49 @@
+"""A local folder."""
+
+import os
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, ClassVar
+
+from bench.connectors.cases import LARGE, SMALL, Job
+from bench.connectors.folders import FolderIn, FolderOut, take_all, write_all
+from quayline import system
+from tests.support.file_servers import Local
+
+
+class Client(ExitStack):
+    names, rename = staticmethod(os.listdir), staticmethod(os.rename)
+
+    def __init__(self, _settings: dict[str, Any]) -> None:
+        super().__init__()
+
+    def read(self, path: str) -> bytes:
+        return Path(path).read_bytes()
+
+    def write(self, path: str, data: bytes) -> None:
+        with Path(path).open("wb", buffering=0) as file:
+            file.write(data)
+            system.sync_file(file.fileno())
+
+    def sync(self, folder: str) -> None:
+        system.sync_folder(Path(folder))
+
+
+class Drop(FolderIn):
+    server_type = Local
+    loads: ClassVar = {"small": (SMALL, 5000), "large": (LARGE, 50), "50000": (SMALL, 50_000)}
+
+    @staticmethod
+    def bare(job: Job) -> None:
+        take_all(job, Client(job.settings))
+
+
+class Pickup(FolderOut):
+    server_type = Local
+
+    @staticmethod
+    def bare(job: Job) -> None:
+        write_all(job, Client(job.settings))
+
+
+CASES = [Drop, Pickup]
