@@ -67,13 +67,14 @@ def as_statement(template: Template) -> Statement:
         for part in template.parts
     )
     tags = iter(template.tags)
-    pieces, parameters, taken = [], [], 0
+    pieces, parameters, taken, is_unsure = [], [], 0, False
     for token in _SQL_TOKEN.finditer(marked):
+        # With a backslash, databases disagree on where a string ends and what it holds.
+        is_unsure |= (token["text"] or "").endswith("\\") or "\\''" in (token["text"] or "")
         if _TAG_MARK not in token[0]:
             continue
         text = token["text"].replace("''", "'") if token["closed"] else token[0]
-        # With a backslash, databases disagree on where a string ends and what it holds.
-        if (text != _TAG_MARK and not token["closed"]) or "\\" in text:
+        if token[0] != _TAG_MARK and (is_unsure or not token["closed"] or "\\" in text):
             cause = "a tag cannot stand in a quoted name, a comment, or an odd or unclosed string"
             raise ExpressionError(cause, place=next(tags).place, remedy="use it only as a value")
         pieces.append(marked[taken : token.start()])

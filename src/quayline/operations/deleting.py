@@ -55,8 +55,8 @@ async def delete_object(call: Call, arguments: DeleteObject) -> Deleted:
         if not arguments.dry_run:
             also = " The channel stops, and its stored messages go too." * (saved.kind == "channel")
             call.confirm(
-                f'Delete the {saved.kind} "{saved.id}" (revision {saved.revision}) with its history?'
-                f"{also} Nothing but a backup can bring it back.",
+                f'Delete the {saved.kind} "{saved.id}" (revision {saved.revision}) for good?'
+                f" Its history goes with it.{also} Nothing but a backup can bring it back.",
                 otherwise=f"run: quayline object delete {saved.kind} {saved.id}",
             )
             await asyncio.shield(_delete(call, saved, built))
