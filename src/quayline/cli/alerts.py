@@ -29,8 +29,8 @@ def list_alerts(as_json: AsJson = False, data: Data = None, url: Url = None) -> 
         print("There are no alerts.")
 
 
-@alert.command()
-def test(
+@alert.command("test")
+def send_test(
     alert_id: Annotated[str, typer.Argument(metavar="ID", help="The alert's id.")],
     data: Data = None,
     url: Url = None,

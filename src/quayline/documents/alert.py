@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Annotated, ClassVar, Literal
 
-from annotated_types import Ge, Interval, Len
+from annotated_types import Ge, Interval
 
 from quayline.connectors.email.mailboxes import read_mailboxes
 from quayline.connectors.email.smtp import SmtpSettings
@@ -46,7 +46,7 @@ class When(Declared):
 
 @dataclass(frozen=True, kw_only=True)
 class AlertEmail(SmtpSettings):
-    to: Annotated[tuple[Annotated[str, Checked(read_mailboxes)], ...], Len(1, 50)]
+    to: tuple[Annotated[str, Checked(read_mailboxes)], ...]
     """The recipients. Each gets an e-mail of their own."""
 
     def __post_init__(self) -> None:

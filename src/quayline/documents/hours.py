@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from typing import Annotated
 
-from annotated_types import MinLen
-
 from quayline.declarations import Checked, Declared
 from quayline.errors import InvalidError
 from quayline.expressions.zones import local_zone, named_zone
@@ -32,13 +30,17 @@ def _since_midnight(text: str) -> timedelta:
 
 @dataclass(frozen=True, kw_only=True)
 class Hours(Declared):
-    days: Annotated[tuple[Annotated[str, Checked(_weekday)], ...], MinLen(1)] = _DAYS
+    days: tuple[Annotated[str, Checked(_weekday)], ...] = _DAYS
     """The days on which the hours begin, such as [mon, tue]."""
     from_: Annotated[str, Checked(_since_midnight)] = "00:00"
     to: Annotated[str, Checked(_since_midnight)] = "24:00"
     """Unless it is later than from, it is on the next day."""
     time_zone: Annotated[str, Checked(named_zone)] | None = None
     """Such as America/Chicago. By default the server's."""
+
+    def __post_init__(self) -> None:
+        if not self.days:
+            raise InvalidError("no day is listed", place="days", remedy="leave it out for all")
 
     def seconds_between(self, start: float, end: float) -> float:
         """Those that lie within these hours."""

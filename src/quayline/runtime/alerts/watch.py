@@ -8,10 +8,10 @@ from typing import NamedTuple
 from quayline.documents.alert import Alert, When
 from quayline.errors import QuaylineError
 from quayline.runtime.alerts.findings import Finding, find
-from quayline.runtime.alerts.ledger import Incident, News, mark_told
+from quayline.runtime.alerts.ledger import Incident, Ledger, News, mark_told
 from quayline.runtime.alerts.memory import Memory
 from quayline.runtime.alerts.notices import WEBHOOK, notice_of, recipients_of, send
-from quayline.runtime.alerts.survey import Subject, Survey, Watcher
+from quayline.runtime.alerts.survey import Subject, Survey
 from quayline.runtime.logs import current_channel
 from quayline.runtime.resources import Resources
 
@@ -71,7 +71,7 @@ class Watch:
                 *(each for each in own if watcher.sees(each.subject)),
             ]
             ledger.update(findings, unknown, recipients_of(alert), now)
-            self._send_news(watcher, now)
+            self._send_news(alert, ledger, now)
         _log_changes(before, self.current())
         await self._memory.save()
 
@@ -91,27 +91,22 @@ class Watch:
             for recipient in recipients_of(alert):
                 if setback := setbacks.get((alert.id, recipient)):
                     self._setbacks[alert.id, recipient] = setback
-                    # An address may come from a variable that is content, so it is not named.
-                    way = WEBHOOK if recipient == WEBHOOK else "email"
-                    text = f"a notice by {way} cannot be sent: {setback.cause}"
-                    yield Finding("alert", Subject("alert", alert.id, alert.zone), way, text)
+                    yield _unreachable(alert, recipient, setback.cause)
 
-    def _send_news(self, watcher: Watcher, now: float) -> None:
-        alert = watcher.alert
+    def _send_news(self, alert: Alert, ledger: Ledger, now: float) -> None:
         for recipient in recipients_of(alert):
             route = alert.id, recipient
             setback = self._setbacks.get(route)
             must_wait = setback and setback.alert == alert and now < setback.time + setback.pause
             if route in self._sending or must_wait:
                 continue
-            news = self._memory.ledgers[alert.id].news_for(recipient, alert.remind_minutes, now)
+            news = ledger.news_for(recipient, alert.remind_minutes, now)
             # Nobody needs to hear, once they can be reached again, that they could not be.
-            way = WEBHOOK if recipient == WEBHOOK else "email"
-            moot = Finding("alert", watcher.subject, way, "").key
+            moot = _unreachable(alert, recipient, "").key
             mark_told([each for each in news if each.finding.key == moot], recipient, now)
             if news := [each for each in news if each.finding.key != moot]:
                 self._sending[route] = asyncio.create_task(self._send(news, alert, recipient, now))
-            else:
+            elif all(each.finding.key == moot for each in ledger.incidents):
                 self._setbacks.pop(route, None)
 
     async def _send(self, news: list[News], alert: Alert, recipient: str, now: float) -> None:
@@ -131,6 +126,13 @@ class Watch:
             await self._memory.save()
         finally:
             del self._sending[route]
+
+
+def _unreachable(alert: Alert, recipient: str, cause: str) -> Finding:
+    """An address may come from a variable that is content, so it is not named."""
+    way = WEBHOOK if recipient == WEBHOOK else "email"
+    text = f"a notice by {way} cannot be sent: {cause}"
+    return Finding("alert", Subject("alert", alert.id, alert.zone), way, text)
 
 
 def _log_changes(before: list[Incident], after: list[Incident]) -> None:
