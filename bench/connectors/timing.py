@@ -67,7 +67,10 @@ class ThroughEngine:
         return Timing(seconds, sum(t - used.get(pid, 0) for pid, t in self._cpu_seconds().items()))
 
     def _await(self, is_done: Callable[[dict[str, Any]], bool]) -> None:
+        started = time.perf_counter()
+
         def look() -> bool:
+            time.sleep((time.perf_counter() - started) / 30)  # each look costs the engine time
             status = self._engine.status(self._case.name)
             assert not status["errors"], status["errors"]
             return is_done(status)

@@ -1,4 +1,4 @@
-"""Runs a blocking step in a thread of its own.
+"""Runs a blocking step in a thread that no other step is using.
 
 The default executor syncs messages, so a slow peer must not fill it. An executor of our own would
 hold up the process's exit for a thread that is stuck.
@@ -7,21 +7,52 @@ hold up the process's exit for a thread that is stuck.
 import asyncio
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
-from typing import TypeVar
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import Any, TypeVar
 
 T = TypeVar("T")
+_Job = tuple[Callable[[], Any], "asyncio.Future[Any]"]
+
+_IDLE_SECONDS = 5
+"""Starting a thread costs more than a short query, so each waits this long for another step."""
+_idle: "list[SimpleQueue[_Job]]" = []
 
 
 def in_thread(step: Callable[[], T]) -> "asyncio.Future[T]":
-    outcome: Future[T] = Future()
-    outcome.set_running_or_notify_cancel()
+    outcome: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+    try:
+        jobs = _idle.pop()
+    except IndexError:
+        jobs = SimpleQueue()
+        threading.Thread(target=_serve, args=[jobs], daemon=True).start()
+    jobs.put((step, outcome))
+    return outcome
 
-    def run() -> None:
+
+def _serve(jobs: "SimpleQueue[_Job]") -> None:
+    while True:
         try:
-            outcome.set_result(step())
-        except Exception as error:
-            outcome.set_exception(error)
+            _run(*jobs.get(timeout=_IDLE_SECONDS), jobs)
+        except Empty:
+            with suppress(ValueError):  # it has just been taken, so a step is on its way
+                _idle.remove(jobs)
+                return
 
-    threading.Thread(target=run, name="connection", daemon=True).start()
-    return asyncio.wrap_future(outcome)
+
+def _run(step: Callable[[], T], outcome: "asyncio.Future[T]", jobs: "SimpleQueue[_Job]") -> None:
+    result, failure, thread = None, None, threading.current_thread()
+    thread.name = "connection"
+    try:
+        result = step()
+    except Exception as error:
+        failure = error
+    thread.name = "idle"
+    _idle.append(jobs)
+    with suppress(RuntimeError):  # the loop has closed
+        outcome.get_loop().call_soon_threadsafe(_settle, outcome, result, failure)
+
+
+def _settle(outcome: "asyncio.Future[Any]", result: Any, failure: Exception | None) -> None:
+    if not outcome.cancelled():
+        outcome.set_exception(failure) if failure else outcome.set_result(result)

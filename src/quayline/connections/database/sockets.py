@@ -45,8 +45,14 @@ class SocketSession(Session):
         if target.context:
             target.context.sslsocket_class = _MeteredTls
 
+    @property
+    def socket_seconds(self) -> float:
+        """Only a backstop. The call's deadline must come first, as it names the stage."""
+        return self.target.timeout_seconds + 5
+
     def dial(self) -> socket.socket:
         location = self.target.location
+        self.allow_one_result()  # this thread may have spent its allowance on an earlier call
         with socket.create_connection(
             (location.host, location.port), self.target.timeout_seconds
         ) as plain:
@@ -56,7 +62,7 @@ class SocketSession(Session):
             if self.is_abandoned:
                 raise TimeoutError
             metered = _Metered(fileno=plain.detach())
-        metered.settimeout(self.target.timeout_seconds)
+        metered.settimeout(self.socket_seconds)
         self.stage = "signIn"
         return metered
 

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import marshal
 from typing import Any
 
 from quayline.errors import InvalidError
@@ -19,7 +20,8 @@ def as_json(value: Any) -> bytes:
 
 
 def digest(value: Any) -> str:
-    return hashlib.sha256(as_json(value)).hexdigest()[:32]
+    """Version 2 of marshal's format writes equal values alike, and is far quicker than JSON."""
+    return hashlib.sha256(marshal.dumps(value, 2)).hexdigest()[:32]
 
 
 def value_of(row: Row, column: str) -> Any:

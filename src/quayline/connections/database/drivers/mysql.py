@@ -59,14 +59,15 @@ class Driver(SocketSession):
             ssl_disabled=target.context is None,
             conv=_CONVERSIONS,
             client_flag=CLIENT.FOUND_ROWS,  # count the rows matched, as other databases do
-            read_timeout=target.timeout_seconds,
-            write_timeout=target.timeout_seconds,
+            read_timeout=self.socket_seconds,
+            write_timeout=self.socket_seconds,
             defer_connect=True,
         )
         self._connection.connect(self.dial())
         self._cursor = self._connection.cursor(SSCursor)
         # The server would go on with a query that we have hung up on.
-        if "MariaDB" in self._connection.get_server_info():
+        self._is_mariadb = "MariaDB" in self._connection.get_server_info()
+        if self._is_mariadb:
             self._cursor.execute("SET max_statement_time = %s", [target.timeout_seconds])
         else:
             milliseconds = math.ceil(target.timeout_seconds * 1000)
@@ -81,8 +82,11 @@ class Driver(SocketSession):
         sql, values = bound(query, "?")
         self.allow_one_result()
         cursor = self._cursor
-        if values:
-            # PyMySQL would paste values into the user's SQL. This way the server binds them.
+        # PyMySQL would paste values into the user's SQL. In these ways the server binds them.
+        if values and self._is_mariadb:
+            marks = ", ".join(["%s"] * len(values))
+            self._send(cursor.mogrify(f"EXECUTE IMMEDIATE %s USING {marks}", [sql, *values]))
+        elif values:
             names = [f"@quayline_{number}" for number in range(len(values))]
             assignments = ", ".join(f"{name} = %s" for name in ("@quayline", *names))
             self._send(cursor.mogrify(f"SET {assignments}", [sql, *values]))

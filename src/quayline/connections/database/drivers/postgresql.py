@@ -6,8 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
-from pg8000 import converters
-from pg8000.core import CoreConnection
+from pg8000 import converters, core
 from pg8000.exceptions import DatabaseError, InterfaceError
 
 from quayline.connections import network
@@ -47,11 +46,21 @@ def _type_of(value: Value) -> int:
     return int(types.get(type(value), 0))
 
 
-class _Connection(CoreConnection):  # type: ignore[misc]
+class _Connection(core.CoreConnection):  # type: ignore[misc]
     """Hands each row over as it arrives. pg8000 would gather them all first."""
 
     table: Table
     changed = 0
+
+    def execute_at_once(self, sql: str, values: list[Value]) -> None:
+        """pg8000 would wait for the server three times."""
+        texts = converters.make_params(self.py_types, values)
+        self.send_PARSE(core.NULL_BYTE, sql, [_type_of(each) for each in values])
+        self.send_BIND(core.NULL_BYTE, texts)
+        self._send_message(core.DESCRIBE, core.PORTAL + core.NULL_BYTE)
+        core._write(self._sock, core.EXECUTE_MSG + core.SYNC_MSG)
+        core._flush(self._sock)
+        self.handle_messages(core.Context(sql))
 
     def handle_ROW_DESCRIPTION(self, data: bytes, context: Any) -> None:  # noqa: N802
         super().handle_ROW_DESCRIPTION(data, context)
@@ -105,7 +114,7 @@ class Driver(SocketSession):
         self.allow_one_result()
         self._connection.table, self._connection.changed = table, 0
         try:
-            self._connection.execute_unnamed(sql, values, [_type_of(each) for each in values])
+            self._connection.execute_at_once(sql, values)
         finally:
             del self._connection.table
         return self._connection.changed
