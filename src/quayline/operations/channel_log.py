@@ -42,13 +42,15 @@ async def read_channel_log(call: Call, arguments: ReadChannelLog) -> ChannelLog:
     if not call.engine.searches.has_messages(arguments.channel_id):
         return ChannelLog(entries=[])
     levels, size = get_args(LogLevel), arguments.page_size(call)
-    of_message = f"AND message_id = {int(arguments.message_id)}" if arguments.message_id else ""
-    statement = f"""SELECT id, time, level, node, message_id, text FROM log
-        WHERE id < ? AND instr(?, level) {of_message} ORDER BY id DESC LIMIT ?"""
-    wanted = " ".join(levels[levels.index(arguments.level) :])
+    # For one message, the + keeps SQLite from choosing the index of levels.
+    narrowing = f"message_id = {int(arguments.message_id)} AND +" if arguments.message_id else ""
+    of_level = f"""SELECT * FROM (SELECT id, time, level, node, message_id, text FROM log
+        WHERE id < ?1 AND {narrowing}level = '{{}}' ORDER BY id DESC LIMIT ?2)"""
+    wanted = levels[levels.index(arguments.level) :]
+    statement = " UNION ALL ".join(map(of_level.format, wanted)) + " ORDER BY id DESC LIMIT ?2"
     async with messages_of(call, arguments.channel_id) as search:
         below = arguments.place(call)[0] or 2**62
-        rows = await search.read(search.stored.rows, statement, below, wanted, size + 1)
+        rows = await search.read(search.stored.rows, statement, below, size + 1)
         ids = list({row[4] for row in rows[:size] if row[4]}) if call.gate.lets_through() else []
         patients = [one for each in (await search.glimpses(ids)).values() for one in each.patients]
     about = {"channelId": arguments.channel_id, "patients": patient_hashes(call.engine, patients)}

@@ -88,14 +88,17 @@ class ChannelSearch:
     async def among(
         self, ids: Sequence[int], wanted: Filter, criteria: Criteria, enough: int
     ) -> list[Summary]:
-        summaries = {each.id: each for each in await self.read(self.stored.summaries, ids, wanted)}
-        if not criteria:
-            return list(summaries.values())
-        matches: list[Summary] = []
-        async for some in self._computed(search_jobs.matching, list(summaries), criteria):
-            matches += [summaries[each] for each in some]
-            if len(matches) >= enough:
-                break
+        """Those that match, in the order given, until there are enough."""
+        matches, step = list[Summary](), enough
+        while ids and len(matches) < enough:
+            passed = await self.read(self.stored.summaries, ids[:step], wanted)
+            if criteria:
+                results = self._computed(
+                    search_jobs.matching, [each.id for each in passed], criteria
+                )
+                kept = {each async for some in results for each in some}
+                passed = [each for each in passed if each.id in kept]
+            matches, ids, step = matches + passed, ids[step:], step * 4
         return matches
 
     async def glimpses(self, ids: Sequence[int], around: str | None = None) -> dict[int, Glimpse]:

@@ -21,7 +21,9 @@ _IS_FRAME = """(id NOT IN (SELECT message_id FROM routes)
 _IDS_IN_QUEUE = {
     "inbound": """SELECT message_id FROM inbound UNION SELECT message_id FROM spawned
         UNION SELECT message_id FROM reruns""",
+    "outbound": "SELECT DISTINCT message_id FROM outbound CROSS JOIN outputs ON id = output_id",
     "error": "SELECT DISTINCT message_id FROM errors",
+    "discarded": "SELECT message_id FROM routes WHERE discarded_by IS NOT NULL",
 }
 
 

@@ -39,6 +39,7 @@ CREATE TABLE routes (
     path TEXT NOT NULL,
     discarded_by TEXT
 );
+CREATE INDEX routes_discarded ON routes (message_id) WHERE discarded_by IS NOT NULL;
 
 CREATE TABLE outputs (
     id INTEGER PRIMARY KEY,
@@ -96,6 +97,7 @@ CREATE TABLE log (
     text TEXT NOT NULL
 );
 CREATE INDEX log_by_message ON log (message_id);
+CREATE INDEX log_by_level ON log (level);
 
 CREATE TABLE totals (
     name TEXT NOT NULL,
