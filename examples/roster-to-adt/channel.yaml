@@ -15,10 +15,13 @@ nodes:
     type: mapping
     functions:
       - type: script
-        description: A renamed column must not pass for an empty one
+        description: Checks the row. A renamed column must not pass for an empty one
         script: |
           const missing = columns.filter((name) => !source.checkNodeExists(name));
           if (missing.length) message.error(`The roster lacks these columns: ${missing.join(', ')}`);
+          for (const name of ['MRN', 'Family name']) {
+            if (source.checkNodeIsBlank(name)) message.error(`The row has no ${name}`);
+          }
 
       - type: script
         description: Reads the birth date, and tidies the sex for the table
@@ -47,7 +50,7 @@ nodes:
         template: |
           MSH|^~\&|ROSTER|GROVE|REG|GROVE|{SYSTEM_DATE}||ADT^A31^ADT_A05|{MESSAGE_ID}|T|2.5.1||||||UNICODE UTF-8
           EVN||{SYSTEM_DATE}
-          PID|1||{s[required]:MRN}^^^GROVE^MR||{s[required]:Family name}^{Given name}||{m:Birth date}|{m:Sex}|||^^{City}
+          PID|1||{MRN}^^^GROVE^MR||{Family name}^{Given name}||{m:Birth date}|{m:Sex}|||^^{City}
           PV1|1|N
     next: [updates]
 

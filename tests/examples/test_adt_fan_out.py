@@ -92,4 +92,4 @@ def test_an_unknown_ward_fails_for_the_pharmacy_until_the_table_is_imported(exam
 
     retyped.write_text("lab,pharmacy\nNORTH7,MED-07\n")
     refusal = example.engine.cli("variable", "import", "wards", retyped, succeeds=False)
-    assert "lacks a column of the table ('registration')" in refusal
+    assert "lacks a column of the table ('Registration')" in refusal

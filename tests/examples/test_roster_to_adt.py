@@ -47,7 +47,7 @@ def test_a_row_that_cannot_be_read_for_sure_fails_alone(example):
         "T2,Rowan,Test,9-Feb-27,F,": "9-Feb-27 fits none",
         "T3,Rowan,Test,1970-02-30,F,": "1970-02-30 fits none",
         "T4,Rowan,Test,1970-01-02,W,": 'the table "roster-sexes" has no row',
-        ",Rowan,Test,1970-01-02,F,": "a required tag has no value",
+        ",Rowan,Test,1970-01-02,F,": "The row has no MRN",
     }
     rows = "\n".join([*causes, "T6,Yew,,,,"]).encode()
     written = patients(example, example.sample("ambiguous-date") + rows)

@@ -45,7 +45,8 @@ def _value_for(variable: str, example: Path, scratch: Path, held_ports: ExitStac
         return str(listener.getsockname()[1])
     if kind == "database":
         file = scratch / f"{name}.db"
-        with closing(apsw.Connection(str(file))) as database, database:
+        with closing(apsw.Connection(str(file))) as database:
+            database.pragma("journal_mode", "wal")  # a commit then takes one sync
             database.execute((example / "schema.sql").read_text("utf-8"))
         return f"sqlite://{quote(str(file))}"
     return str(scratch / name)
