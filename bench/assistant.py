@@ -13,6 +13,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from statistics import median
 from types import SimpleNamespace
@@ -112,7 +113,7 @@ def reads(assistant: Assistant, sample: str) -> Iterator[Work]:
         "get_code_wizard_reference": {},
         "search_help": {"query": "retry"},
     }.items():
-        yield label, lambda name=label.split()[0], given=arguments: assistant.call(name, **given)
+        yield label, partial(assistant.call, label.split()[0], **arguments)
 
 
 def changes(assistant: Assistant, sample: str) -> Iterator[Work]:
