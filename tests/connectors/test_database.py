@@ -11,6 +11,7 @@ from quayline.connectors.database.settings import DatabaseSourceSettings
 from quayline.errors import InvalidError
 from quayline.validation import validate
 from tests.support.channels import channel, destination
+from tests.support.disks import disk_full
 from tests.support.engine import RefusedError, eventually
 from tests.support.hl7 import admission
 from tests.support.peers import send
@@ -109,6 +110,20 @@ def test_rows_stored_but_not_marked_at_a_crash_come_once_unless_they_changed(eng
         (2, "n"),
         (2, "changed"),
     ]
+
+
+def test_with_a_full_disk_no_row_is_marked(engine, make_table, postgres):
+    table = make_table(postgres)
+    table.add(1)
+    table.poll_and_mark()
+    eventually(table.unmarked, 0)
+    with disk_full(engine):
+        table.add(2)
+        eventually(table.fault)
+        time.sleep(0.5)
+        assert table.unmarked() == 1
+    eventually(table.unmarked, 0)
+    assert table.ids() == [1, 2]
 
 
 def test_a_row_that_is_unmarked_again_is_sent_again(file_table):

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 from pydicom import uid
+from pydicom.data import get_testdata_file
 from pynetdicom import AE, evt
 
 from quayline import system
@@ -15,6 +16,7 @@ from quayline.errors import ParseError
 from tests.support.certificates import Authority
 from tests.support.channels import channel, destination, mapping, port_of
 from tests.support.dicom_peers import StoreScp, data_set_of, dcmtk, image, storescu
+from tests.support.disks import disk_full
 from tests.support.engine import eventually, free_port
 from tests.support.sending import SERVICES, destination_settings, opened, send_one
 
@@ -46,8 +48,6 @@ def listening(engine, *nodes, reply="auto", **keys):
 
 def compressed(folder, number):
     """By DCMTK, as lossless JPEG."""
-    from pydicom.data import get_testdata_file
-
     path = folder / f"{number}.dcm"
     plain = get_testdata_file("CT_small.dcm", download=False)
     assert dcmtk("dcmcjpeg", plain, path).returncode == 0
@@ -104,6 +104,14 @@ def test_too_large_an_object_is_refused_and_the_next_is_taken(engine, tmp_path):
     assert (said.count("CannotUnderstand"), said.count("Response (Success)")) == (2, 1)
     status = engine.status(feed["id"])
     assert (status["received"], status["refused"]) == (1, 2)
+
+
+def test_with_a_full_disk_the_listener_is_out_of_resources(engine, tmp_path):
+    port = port_of(listening(engine))
+    assert storescu(port, tmp_path, [image(1)]).returncode == 0
+    with disk_full(engine):
+        assert "OutOfResources" in storescu(port, tmp_path, [image(2)]).stdout
+    eventually(lambda: "(Success)" in storescu(port, tmp_path, [image(2)]).stdout)
 
 
 @pytest.mark.filterwarnings("ignore:Invalid value for VR UI")

@@ -17,6 +17,7 @@ from quayline.errors import InvalidError
 from quayline.validation import validate
 from tests.support.certificates import Authority
 from tests.support.channels import channel, destination, mapping, mllp, port_of
+from tests.support.disks import disk_full
 from tests.support.engine import RefusedError, eventually, free_port
 from tests.support.hl7 import admission
 from tests.support.peers import code_of, send
@@ -194,6 +195,16 @@ def test_slow_and_broken_callers_are_dropped_and_nothing_of_theirs_is_kept_or_lo
     assert listener.received == 0
     assert "Okafor" not in engine.log
     assert "Traceback" not in engine.log
+
+
+def test_with_a_full_disk_the_caller_is_told_to_come_back(engine):
+    listener = Listener(engine)
+    assert listener.call(admission(1)).is_success
+    with disk_full(engine):
+        refused = listener.call(admission(2))
+    assert (refused.status_code, refused.headers["Retry-After"]) == (503, "5")
+    eventually(lambda: listener.call(admission(2)).is_success)
+    assert listener.received == 2
 
 
 def test_connections_past_the_limit_are_refused(engine):
