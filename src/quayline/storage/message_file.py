@@ -32,6 +32,7 @@ class MessageFile:
         self._exclusive = asyncio.Lock()
         self._checkpoint: asyncio.Task[None] | None = None
         self._wal_is_suspect = False
+        self._wal_is_pinned = False
         self._used = False
 
     async def database(self) -> Database:
@@ -97,6 +98,8 @@ class MessageFile:
             await _in_thread(lambda: self._copy_wal(restart=False))
             async with self._exclusive:
                 await _in_thread(lambda: self._copy_wal(restart=True))
+            if self._wal_is_pinned:  # by a reader, such as a backup, so trying at once is no use
+                await asyncio.sleep(1)
         except StorageError as error:
             log.warning("%s cannot be checkpointed: %s", self._path.name, error.cause)
             await asyncio.sleep(1)
@@ -118,6 +121,7 @@ class MessageFile:
                 written, copied = database.connection.wal_checkpoint()
                 if time.monotonic() - began < 0.005:
                     break
+            self._wal_is_pinned = written != copied
             if restart and written == copied:
                 _start_wal(database)
                 self._wal_is_suspect = False
