@@ -3,6 +3,7 @@
 import hashlib
 import os
 import secrets
+import time
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Literal
@@ -10,7 +11,7 @@ from typing import Literal
 from quayline.errors import ForbiddenError
 from quayline.storage.accounts import Accounts, User
 
-Via = Literal["mcp", "api", "cli"]
+Via = Literal["mcp", "api", "cli", "console"]
 
 
 class Access(IntEnum):
@@ -19,6 +20,10 @@ class Access(IntEnum):
     READ = 1
     MANAGE = 2
     FULL = 3
+
+
+SCOPES = [access.name.lower() for access in Access]
+"""The levels as OAuth names them, lowest first."""
 
 
 class Right(IntEnum):
@@ -69,20 +74,46 @@ FOLDER_OWNER = Caller(user=User("admin", True, {}), access=Access.FULL, via="cli
 
 def issue_token(accounts: Accounts, user: str, access: str, audience: str) -> tuple[str, str]:
     """The token's id, and the token. Only its hash is stored."""
-    token_id = os.urandom(6).hex()
-    token = f"quay_{token_id}_{secrets.token_urlsafe(32)}"
-    accounts.add_token(token_id, _digest(token), user, access, audience)
+    token_id = new_id()
+    token = new_token(token_id)
+    accounts.add_token(token_id, digest_of(token), user, access, audience)
     return token_id, token
 
 
-def identify(accounts: Accounts, token: str, audience: Literal["mcp", "api"]) -> Caller | None:
-    """Looked up afresh for each call, so that a revoked token or right holds at once."""
-    stored = accounts.token(_digest(token))
-    user = accounts.user(stored.user) if stored and stored.audience == audience else None
+def identify(
+    accounts: Accounts, token: str, audience: Literal["mcp", "api"], resource: str = ""
+) -> Caller | None:
+    """Looked up afresh for each call, so that a revoked token or right holds at once.
+
+    A token from OAuth also expires, and opens only the `resource` that it was approved for.
+    """
+    stored = accounts.token(digest_of(token))
+    if not stored or stored.audience != audience:
+        return None
+    approval = accounts.oauth.approval(stored.id)
+    if approval and (approval.resource != resource or approval.access_expires_at <= time.time()):
+        return None
+    return holder_of(accounts, stored.id)
+
+
+def holder_of(accounts: Accounts, token_id: str) -> Caller | None:
+    """For a call that has been admitted: a refresh does not end it, but a revocation does."""
+    stored = accounts.token_by_id(token_id)
+    user = accounts.user(stored.user) if stored else None
     if not stored or not user:
         return None
-    return Caller(user=user, access=Access[stored.access.upper()], via=audience, token_id=stored.id)
+    via: Via = "mcp" if stored.audience == "mcp" else "api"
+    return Caller(user=user, access=Access[stored.access.upper()], via=via, token_id=stored.id)
 
 
-def _digest(token: str) -> str:
-    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+def new_id() -> str:
+    return os.urandom(6).hex()
+
+
+def new_token(token_id: str) -> str:
+    return f"quay_{token_id}_{secrets.token_urlsafe(32)}"
+
+
+def digest_of(secret: str) -> str:
+    """For random secrets, which need no slow hash."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -43,10 +43,30 @@ class ScriptSettings(Declared):
 
 
 @dataclass(frozen=True, kw_only=True)
+class SessionSettings(Declared):
+    idle_minutes: Annotated[int, Interval(ge=1, le=720)] = 30
+    """How long a browser stays signed in without being used."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class OauthSettings(Declared):
+    client_documents: bool = True
+    """Whether a client may name itself by an address, which the engine then fetches."""
+    internal_hosts: str = ""
+    """The hosts on your own network, with commas between, that may serve such documents."""
+
+    @property
+    def listed_hosts(self) -> set[str]:
+        return {each.strip().lower() for each in self.internal_hosts.split(",")} - {""}
+
+
+@dataclass(frozen=True, kw_only=True)
 class Settings(Declared):
     mcp: McpSettings = field(default_factory=McpSettings)
     limits: Limits = field(default_factory=Limits)
     scripts: ScriptSettings = field(default_factory=ScriptSettings)
+    sessions: SessionSettings = field(default_factory=SessionSettings)
+    oauth: OauthSettings = field(default_factory=OauthSettings)
 
     @classmethod
     def of(cls, stored: dict[str, Any]) -> "Settings":

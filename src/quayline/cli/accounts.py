@@ -1,18 +1,20 @@
-"""`user`, `zone` and `token`."""
+"""`user`, `zone`, `token` and `openid`."""
 
+import sys
 from typing import Annotated, Any, Literal
 
 import typer
 
 from quayline.cli.engines import Data, Url, call
-from quayline.cli.output import AsJson, print_json, print_table
+from quayline.cli.output import AsJson, print_json, print_table, remark
 from quayline.errors import InvalidError
 
 app = typer.Typer()
 user = typer.Typer(no_args_is_help=True, help="Manage users and their rights.")
 zone = typer.Typer(no_args_is_help=True, help="Manage zones, which decide who sees which objects.")
 token = typer.Typer(no_args_is_help=True, help="Manage tokens for assistants and programs.")
-for _name, _group in (("user", user), ("zone", zone), ("token", token)):
+openid = typer.Typer(no_args_is_help=True, help="Let people sign in through OpenID Connect.")
+for _name, _group in (("user", user), ("zone", zone), ("token", token), ("openid", openid)):
     app.add_typer(_group, name=_name)
 
 Name = Annotated[str, typer.Argument()]
@@ -50,6 +52,7 @@ def add_user(
     """Add a user.
 
     In a zone, view reads; manage also starts and stops; edit also saves, tests and deploys.
+    To let them sign in, send them the link from "quayline user link NAME".
     """
     account = call("add_user", name=name, grants=_grants(grant), administrator=admin)
     print(f"user {name}: {_rights(account)}")
@@ -68,9 +71,22 @@ def change_user(
     print(f"user {name}: {_rights(account)}")
 
 
+@user.command("link")
+def create_set_up_link(name: Name, data: Data = None, url: Url = None) -> None:
+    """Print a link with which a user chooses how to sign in. It works once, within 24 hours.
+
+    Using it replaces their password and authenticator, and ends their sessions and the clients
+    that they approved.
+    """
+    link = call("create_set_up_link", name=name)["url"]
+    print(link)
+    if link.startswith("/"):
+        remark("The engine is stopped. Start it, and put its address before this path.")
+
+
 @user.command("remove")
 def remove_user(name: Name, data: Data = None, url: Url = None) -> None:
-    """Remove a user, and with them their tokens."""
+    """Remove a user, and with them their tokens and sessions."""
     print(f"user {call('remove_user', name=name)['name']}: removed")
 
 
@@ -81,7 +97,8 @@ def list_users(as_json: AsJson = False, data: Data = None, url: Url = None) -> N
     if as_json:
         print_json(users)
     else:
-        print_table(("user", "rights"), ((each["name"], _rights(each)) for each in users))
+        rows = ((each["name"], _rights(each), each["signIn"]) for each in users)
+        print_table(("user", "rights", "sign-in"), rows)
 
 
 @zone.command("add")
@@ -120,18 +137,52 @@ def create_token(
 
 @token.command("list")
 def list_tokens(as_json: AsJson = False, data: Data = None, url: Url = None) -> None:
-    """List the tokens, by id."""
+    """List the tokens and the clients that people have connected, by id."""
     tokens = call("list_tokens")["tokens"]
-    columns = ("id", "user", "access", "audience", "created")
+    columns = ("id", "user", "access", "audience", "created", "client", "expires")
     if as_json:
         print_json(tokens)
     else:
-        print_table(columns, ([each[key] for key in columns] for each in tokens))
+        print_table(columns, ([each.get(key, "") for key in columns] for each in tokens))
 
 
 @token.command("revoke")
 def revoke_token(
     token_id: Annotated[str, typer.Argument(metavar="ID")], data: Data = None, url: Url = None
 ) -> None:
-    """End a token at once."""
+    """End a token, or disconnect a client, at once."""
     print(f"token {call('revoke_token', id=token_id)['id']}: revoked")
+
+
+@openid.command("set")
+def set_openid_provider(
+    issuer: Annotated[str, typer.Option(metavar="URL", help="As the provider spells it.")],
+    client_id: Annotated[str, typer.Option(metavar="ID", help="Quayline's id at the provider.")],
+    label: Annotated[str | None, typer.Option(help='Follows "Continue with" on the page.')] = None,
+    data: Data = None,
+    url: Url = None,
+) -> None:
+    """Name the provider. The client secret is asked for, or read from standard input."""
+    if sys.stdin.isatty():
+        secret = typer.prompt("Client secret", "", hide_input=True, show_default=False)
+    else:
+        secret = sys.stdin.readline()
+    given = {"issuer": issuer, "clientId": client_id, "clientSecret": secret, "label": label}
+    _print_provider(call("set_openid_provider", **given))
+
+
+@openid.command("show")
+def get_openid_provider(as_json: AsJson = False, data: Data = None, url: Url = None) -> None:
+    """Show the provider, and the redirect URI to register there."""
+    (print_json if as_json else _print_provider)(call("get_openid_provider"))
+
+
+@openid.command("remove")
+def remove_openid_provider(data: Data = None, url: Url = None) -> None:
+    """End sign-in through the provider. Its users then need a set-up link."""
+    _print_provider(call("remove_openid_provider"))
+
+
+def _print_provider(provider: dict[str, str]) -> None:
+    for key, value in ({"issuer": "none"} | provider).items():
+        print(f"{key}: {value}")

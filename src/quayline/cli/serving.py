@@ -1,12 +1,14 @@
 """`serve` and `demo`: running an engine."""
 
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from quayline.cli.engines import Data, data_folder
+from quayline.errors import AuditUnavailableError, UnavailableError
 
 if TYPE_CHECKING:
     from quayline.operations.engine import Engine
@@ -33,6 +35,7 @@ def serve(
     """
     import uvloop
 
+    from quayline.access.set_up_links import first_link
     from quayline.server.supervisor import supervise
 
     async def announce(engine: "Engine") -> None:
@@ -40,6 +43,9 @@ def serve(
             f"Quayline is running at {engine.url}, with its data in {engine.folder.path}",
             flush=True,
         )
+        with suppress(UnavailableError, AuditUnavailableError):  # a full disk must not stop it
+            if link := first_link(engine.configuration, engine.audit, engine.url):
+                print(f"Choose a password for the user admin within 24 hours: {link}", flush=True)
 
     uvloop.run(supervise(data_folder(), host, port, public_url, announce))
 

@@ -17,6 +17,7 @@ _WELCOME = """\
 Quayline's demo runs five examples on invented traffic. Ctrl-C ends it and deletes its data.
 
 Console:   {url}/
+Password:  choose one for the user admin at {link}
 Status:    quayline status --data {data}
 Send HL7:  quayline send --port {port} FILE
 Output:    {folder}
@@ -41,7 +42,8 @@ async def run_demo(engine: Engine, folder: Path) -> None:
     made = await call("create_token", {"user": "admin", "access": "full"})
     places = {"url": engine.url, "data": engine.folder.path, "folder": folder, "examples": EXAMPLES}
     port = prepared.values["adt-port"]
-    print(_WELCOME.format(token=made["token"], port=port, **places), flush=True)
+    link = (await call("create_set_up_link", {"name": "admin"}))["url"]
+    print(_WELCOME.format(token=made["token"], port=port, link=link, **places), flush=True)
     await _keep_sending(prepared.values)
 
 

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
@@ -12,13 +13,15 @@ from mcp.server.auth.provider import AccessToken
 from mcp.server.lowlevel import Server
 from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from mcp.server.transport_security import TransportSecuritySettings
+from mcp.server.transport_security import TransportSecurityMiddleware, TransportSecuritySettings
+from pydantic import AnyHttpUrl
 from starlette.middleware.authentication import AuthenticationMiddleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import Message, Receive, Scope, Send
 
-from quayline.access.callers import Caller, identify
+from quayline.access.callers import SCOPES, Caller, holder_of, identify
+from quayline.access.own_address import RESOURCE_METADATA_PATH, own_address
 from quayline.errors import ForbiddenError, LimitError, QuaylineError
 from quayline.http_bodies import read_at_most
 from quayline.limits import MIB
@@ -36,6 +39,21 @@ to deploy, then get_status. Scripts are JavaScript, with source, message (getVal
 getNode, setNode, getCount) and qie.info. Unless an administrator has turned the content switch \
 on, you see no message text, not even in tests: use condition nodes to check values. Never put a \
 real patient's data in a sample, script or description."""
+
+
+@dataclass(frozen=True)
+class _Tokens:
+    engine: Engine
+    resource: str
+
+    async def verify_token(self, token: str) -> AccessToken | None:
+        caller = identify(self.engine.configuration.accounts, token, "mcp", self.resource)
+        if caller is None:
+            return None
+        # The SDK ties sessions and confirmations to `client_id`. A token's id outlives a refresh.
+        return AccessToken(
+            token=token, client_id=caller.token_id, scopes=[], subject=caller.user.name
+        )
 
 
 class McpEndpoint:
@@ -57,36 +75,38 @@ class McpEndpoint:
         self._sessions = StreamableHTTPSessionManager(
             server, security_settings=security, max_request_body_size=256 * MIB
         )
-        admitted = AuthContextMiddleware(RequireAuthMiddleware(self._admit, required_scopes=[]))
-        self._authenticated = AuthenticationMiddleware(admitted, BearerAuthBackend(self))
+        self._origins = TransportSecurityMiddleware(security)
 
     def running(self) -> AbstractAsyncContextManager[None]:
         return self._sessions.run()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if self._engine.settings.mcp.enabled:
-            await self._authenticated(scope, receive, send)
+            await self._authenticate(scope, receive, send)
         else:
             error = ForbiddenError(
                 "MCP is turned off", remedy="an administrator can set mcp.enabled"
             )
             await _refusal(error, 403)(scope, receive, send)
 
-    async def verify_token(self, token: str) -> AccessToken | None:
-        caller = self._identify(token)
-        if caller is None:
-            return None
-        return AccessToken(
-            token=token, client_id=caller.token_id, scopes=[], subject=caller.user.name
-        )
+    async def _authenticate(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope)
+        if foreign := await self._origins.validate_request(request):
+            await foreign(scope, receive, send)
+            return
+        address = own_address(self._engine.url, request.headers["host"]) or self._engine.url
+        metadata = AnyHttpUrl(address + RESOURCE_METADATA_PATH)
+        guarded = RequireAuthMiddleware(self._admit, [], metadata, scopes_supported=SCOPES)
+        tokens = BearerAuthBackend(_Tokens(self._engine, resource=f"{address}/mcp"))
+        await AuthenticationMiddleware(AuthContextMiddleware(guarded), tokens)(scope, receive, send)
 
-    def _identify(self, token: str) -> Caller | None:
+    def _identify(self, token_id: str) -> Caller | None:
         enabled = self._engine.settings.mcp.enabled
-        return identify(self._engine.configuration.accounts, token, "mcp") if enabled else None
+        return holder_of(self._engine.configuration.accounts, token_id) if enabled else None
 
     async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
-        request.state.identify = lambda: self._identify(request.user.access_token.token)
+        request.state.identify = lambda: self._identify(request.user.access_token.client_id)
         limit = self._engine.settings.mcp.max_request_bytes
         body = await read_at_most(request, limit + _READ_PAST_LIMIT)
         request.state.refusal = None

@@ -1,16 +1,18 @@
-"""Users, zones and tokens."""
+"""Users, how they sign in, zones and tokens."""
 
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 from quayline.access.callers import issue_token
+from quayline.access.openid import CALLBACK_PATH, Provider
+from quayline.access.set_up_links import make_link
 from quayline.declarations import Checked, Declared
 from quayline.documents.base import Id
 from quayline.errors import InvalidError, NotFoundError, suggest
 from quayline.operations.call import Arguments, Call
 from quayline.operations.declare import Effect, administration
-from quayline.storage.accounts import User
+from quayline.storage.accounts import Accounts, Token, User
 
 _BUILT_IN_USER = "admin"
 
@@ -26,6 +28,14 @@ class Account(Declared):
     name: str
     administrator: bool
     grants: dict[str, str]
+    sign_in: Literal["none", "password", "password+totp", "openid"]
+
+
+def _account(call: Call, user: User) -> Account:
+    credentials = call.engine.configuration.accounts.sign_ins.credentials(user.name)
+    if credentials is None or credentials.subject:
+        return Account(**vars(user), sign_in="openid" if credentials else "none")
+    return Account(**vars(user), sign_in="password+totp" if credentials.sealed_totp else "password")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +79,7 @@ def _put_user(call: Call, user: User, arguments: ChangeUser) -> Account:
         *(f"{zone}={each}" for zone, each in grants.items()),
     ]
     call.ids |= {"userName": user.name, "rights": " ".join(rights)}
-    return Account(**vars(changed))
+    return _account(call, changed)
 
 
 @administration(Effect.ADDS)
@@ -89,12 +99,25 @@ async def change_user(call: Call, arguments: ChangeUser) -> Account:
 
 @administration(Effect.CHANGES)
 async def remove_user(call: Call, arguments: OnUser) -> Account:
-    """Removes a user and their tokens."""
+    """Removes a user, with their tokens and sessions."""
     user = _find_user(call, arguments.name)
     if user.name == _BUILT_IN_USER:
         raise InvalidError("the user admin cannot be removed", remedy="revoke its tokens instead")
     call.engine.configuration.accounts.remove_user(user.name)
-    return Account(**vars(user))
+    return _account(call, user)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SetUpLink(Declared):
+    url: str = field(repr=False)
+    """Only its path, while the engine is stopped."""
+
+
+@administration(Effect.ADDS)
+async def create_set_up_link(call: Call, arguments: OnUser) -> SetUpLink:
+    """Makes a link with which a user chooses how to sign in. It works once, within 24 hours."""
+    user = _find_user(call, arguments.name)
+    return SetUpLink(url=make_link(call.engine.configuration.accounts, user.name, call.engine.url))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,7 +129,56 @@ class UserList(Declared):
 async def list_users(call: Call, arguments: Arguments) -> UserList:
     """Lists the users and their rights."""
     accounts = call.engine.configuration.accounts
-    return UserList(users=[Account(**vars(accounts.user(name))) for name in accounts.user_names()])
+    users = filter(None, map(accounts.user, accounts.user_names()))
+    return UserList(users=[_account(call, user) for user in users])
+
+
+@dataclass(frozen=True, kw_only=True)
+class SetOpenid(Arguments):
+    issuer: str
+    client_id: str
+    client_secret: str = field(default="", repr=False)
+    label: str = "single sign-on"
+    """Follows "Continue with" on the sign-in page."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class OpenidSetUp(Declared):
+    redirect_uri: str
+    """To register at the provider. Only its path, while the engine is stopped."""
+    issuer: str | None = None
+    client_id: str | None = None
+    label: str | None = None
+
+
+def _openid_set_up(call: Call) -> OpenidSetUp:
+    shown = OpenidSetUp(redirect_uri=call.engine.url + CALLBACK_PATH)
+    if stored := Provider.stored(call.engine.configuration, call.engine.keys):
+        return replace(shown, issuer=stored.issuer, client_id=stored.client_id, label=stored.label)
+    return shown
+
+
+@administration(Effect.CHANGES)
+async def set_openid_provider(call: Call, arguments: SetOpenid) -> OpenidSetUp:
+    """Lets people sign in at an OpenID Connect provider, once that has answered as one."""
+    provider = Provider(**{key: value.strip() for key, value in vars(arguments).items()})
+    await provider.discover()
+    provider.store(call.engine.configuration, call.engine.keys)
+    call.ids["issuer"] = provider.issuer
+    return _openid_set_up(call)
+
+
+@administration(Effect.READS)
+async def get_openid_provider(call: Call, arguments: Arguments) -> OpenidSetUp:
+    """Gives the OpenID Connect provider's settings, without the secret."""
+    return _openid_set_up(call)
+
+
+@administration(Effect.CHANGES)
+async def remove_openid_provider(call: Call, arguments: Arguments) -> OpenidSetUp:
+    """Ends sign-in through OpenID Connect."""
+    Provider.forget(call.engine.configuration)
+    return _openid_set_up(call)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -165,6 +237,34 @@ class TokenSummary(Declared):
     access: str
     audience: str
     created: str
+    client: str | None = None
+    """The name that a client gave itself, if it was connected through OAuth."""
+    client_id: str | None = None
+    expires: str | None = None
+    """Unless the client refreshes it before then."""
+
+
+def tokens_in(accounts: Accounts) -> list[TokenSummary]:
+    accounts.oauth.remove_lapsed()
+    return [_summary(accounts, token) for token in accounts.tokens()]
+
+
+def _summary(accounts: Accounts, token: Token) -> TokenSummary:
+    approval = accounts.oauth.approval(token.id)
+    return TokenSummary(
+        id=token.id,
+        user=token.user,
+        access=approval.access if approval else token.access,
+        audience=token.audience,
+        created=_instant(token.created_at),
+        client=approval.client_name if approval else None,
+        client_id=approval.client_id if approval else None,
+        expires=_instant(approval.expires_at) if approval else None,
+    )
+
+
+def _instant(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -174,19 +274,8 @@ class TokenList(Declared):
 
 @administration(Effect.READS)
 async def list_tokens(call: Call, arguments: Arguments) -> TokenList:
-    """Lists the tokens by id. The tokens themselves are not stored."""
-    return TokenList(
-        tokens=[
-            TokenSummary(
-                id=each.id,
-                user=each.user,
-                access=each.access,
-                audience=each.audience,
-                created=datetime.fromtimestamp(each.created_at, UTC).isoformat(timespec="seconds"),
-            )
-            for each in call.engine.configuration.accounts.tokens()
-        ]
-    )
+    """Lists the tokens and connected clients by id. The tokens themselves are not stored."""
+    return TokenList(tokens=tokens_in(call.engine.configuration.accounts))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -196,7 +285,7 @@ class RevokeToken(Arguments):
 
 @administration(Effect.CHANGES)
 async def revoke_token(call: Call, arguments: RevokeToken) -> RevokeToken:
-    """Ends a token at once."""
+    """Ends a token, or disconnects a client, at once."""
     if not call.engine.configuration.accounts.remove_token(arguments.id):
         raise NotFoundError("no token has this id", remedy="see quayline token list")
     call.engine.trials.clear(arguments.id)

@@ -12,6 +12,7 @@ from starlette.routing import Route
 from quayline.api import Api
 from quayline.mcp.endpoint import McpEndpoint
 from quayline.operations.engine import Engine
+from quayline.signin.routes import sign_in_routes
 
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 
@@ -53,6 +54,7 @@ def build_app(engine: Engine, owner_token: str, urls: list[str]) -> Starlette:
         Route("/healthz", health),
         Route("/metrics", metrics),
         Route("/mcp", mcp),
+        *sign_in_routes(engine),
         Route("/api/{operation}", api.call, methods=["POST"]),
     ]
     return Starlette(routes=routes, lifespan=lambda _: mcp.running())

@@ -4,6 +4,10 @@ import time
 from dataclasses import dataclass
 
 from quayline.storage.database import Database
+from quayline.storage.oauth import OAuthRows
+from quayline.storage.sign_ins import SignIns
+
+_TOKENS = "SELECT id, user_name, access, audience, created_at FROM tokens"
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,8 @@ class Token:
 class Accounts:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.sign_ins = SignIns(database)
+        self.oauth = OAuthRows(database)
 
     def zones(self) -> list[str]:
         return [name for (name,) in self._database.run("SELECT name FROM zones ORDER BY name")]
@@ -64,12 +70,19 @@ class Accounts:
         self._database.run("INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?)", row)
 
     def token(self, digest: str) -> Token | None:
-        statement = "SELECT id, user_name, access, audience, created_at FROM tokens WHERE hash = ?"
-        return next((Token(*row) for row in self._database.run(statement, (digest,))), None)
+        rows = self._database.run(f"{_TOKENS} WHERE hash = ?", (digest,))
+        return Token(*rows[0]) if rows else None
+
+    def token_by_id(self, token_id: str) -> Token | None:
+        rows = self._database.run(f"{_TOKENS} WHERE id = ?", (token_id,))
+        return Token(*rows[0]) if rows else None
+
+    def renew_token(self, token_id: str, digest: str, access: str) -> None:
+        statement = "UPDATE tokens SET hash = ?, access = ? WHERE id = ?"
+        self._database.run(statement, (digest, access, token_id))
 
     def tokens(self) -> list[Token]:
-        statement = "SELECT id, user_name, access, audience, created_at FROM tokens ORDER BY 5"
-        return [Token(*row) for row in self._database.run(statement)]
+        return [Token(*row) for row in self._database.run(f"{_TOKENS} ORDER BY created_at")]
 
     def remove_token(self, token_id: str) -> bool:
         return bool(self._database.run("DELETE FROM tokens WHERE id = ? RETURNING id", (token_id,)))

@@ -22,6 +22,59 @@ CREATE TABLE tokens (
     created_at REAL NOT NULL
 );
 
+CREATE TABLE credentials (
+    user_name TEXT PRIMARY KEY REFERENCES users ON DELETE CASCADE,
+    password_hash TEXT,
+    sealed_totp BLOB,
+    totp_step INTEGER NOT NULL DEFAULT 0, -- of the latest code that was used
+    issuer TEXT,
+    subject TEXT,
+    UNIQUE (issuer, subject),
+    CHECK ((password_hash IS NULL) != (subject IS NULL))
+);
+
+CREATE TABLE set_up_links (
+    user_name TEXT PRIMARY KEY REFERENCES users ON DELETE CASCADE,
+    hash TEXT NOT NULL UNIQUE,
+    expires_at REAL NOT NULL
+);
+
+CREATE TABLE sessions (
+    id TEXT PRIMARY KEY,
+    hash TEXT NOT NULL UNIQUE,
+    user_name TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+    created_at REAL NOT NULL,
+    used_at REAL NOT NULL
+);
+
+CREATE TABLE oauth_clients (
+    id TEXT PRIMARY KEY,
+    sealed BLOB NOT NULL, -- its metadata, which may hold a secret
+    stored_at REAL NOT NULL,
+    approved INTEGER NOT NULL
+);
+CREATE INDEX oauth_clients_by_age ON oauth_clients (approved, stored_at);
+
+CREATE TABLE oauth_codes (
+    hash TEXT PRIMARY KEY,
+    user_name TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+    request TEXT NOT NULL,
+    expires_at REAL NOT NULL,
+    token_id TEXT REFERENCES tokens ON DELETE CASCADE
+);
+
+CREATE TABLE oauth_approvals (
+    token_id TEXT PRIMARY KEY REFERENCES tokens ON DELETE CASCADE,
+    client_id TEXT NOT NULL,
+    client_name TEXT NOT NULL,
+    access TEXT NOT NULL CHECK (access IN ('read', 'manage', 'full')),
+    resource TEXT NOT NULL,
+    family_hash TEXT NOT NULL UNIQUE,
+    refresh_hash TEXT NOT NULL,
+    access_expires_at REAL NOT NULL,
+    expires_at REAL NOT NULL
+);
+
 CREATE TABLE revisions (
     token TEXT PRIMARY KEY,
     kind TEXT NOT NULL,

@@ -1,0 +1,24 @@
+"""The address by which a request reached the engine, which names it in OAuth and in cookies."""
+
+import re
+from urllib.parse import urlsplit
+
+RESOURCE_METADATA_PATH = "/.well-known/oauth-protected-resource/mcp"
+
+_LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[1-9][0-9]{0,4})?")
+
+
+def own_address(engine_url: str, host_header: str) -> str | None:
+    """None for a name that is not the engine's, which may be a DNS rebinding."""
+    own, host = urlsplit(engine_url.lower()), host_header.lower()
+    if own.scheme == "https":  # there is one address, whatever the proxy makes of the header
+        return f"https://{own.netloc.removesuffix(':443')}"
+    # People type localhost as often as 127.0.0.1, and an SSH tunnel has a port of its own.
+    return (
+        f"http://{host.removesuffix(':80')}" if host == own.netloc or _is_loopback(host) else None
+    )
+
+
+def _is_loopback(host: str) -> bool:
+    found = _LOOPBACK.fullmatch(host)
+    return found is not None and int((found[2] or ":0")[1:]) < 1 << 16

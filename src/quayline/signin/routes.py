@@ -1,0 +1,27 @@
+"""Every route of signing in."""
+
+from starlette.routing import Route
+
+from quayline.access.openid import CALLBACK_PATH
+from quayline.operations.engine import Engine
+from quayline.signin import account, consent, entrance, openid
+from quayline.signin.oauth import oauth_routes
+from quayline.signin.site import Site
+from quayline.signin.visits import page_route
+
+
+def sign_in_routes(engine: Engine) -> list[Route]:
+    site = Site.of(engine)
+    return [
+        page_route(site, "/sign-in", entrance.sign_in_page, entrance.sign_in),
+        page_route(site, "/sign-out", None, entrance.sign_out),
+        page_route(site, "/set-up", entrance.set_up_page, entrance.set_up),
+        page_route(site, "/sign-in/openid", None, openid.leave_for_provider),
+        page_route(site, CALLBACK_PATH, openid.come_back, None),
+        page_route(site, "/account", account.account_page, None),
+        page_route(site, "/account/password", account.password_page, account.change_password),
+        page_route(site, "/account/authenticator", account.totp_page, account.change_totp),
+        page_route(site, "/account/disconnect", None, account.disconnect),
+        page_route(site, consent.PATH, consent.consent_page, consent.decide),
+        *oauth_routes(site),
+    ]
