@@ -73,8 +73,9 @@ class Engine:
     def log(self):
         return (self.folder / "engine.out").read_text()
 
-    def launch(self, prefix=(), env=None):
+    def launch(self, prefix=(), env=None, options=()):
         serve = [*prefix, *self.command, "serve", "--data", self.data, "--port", str(self.port)]
+        serve += options
         with (self.folder / "engine.out").open("a") as log:
             self.process = subprocess.Popen(
                 serve, stdout=log, stderr=log, cwd=self.folder, env=os.environ | (env or {})
