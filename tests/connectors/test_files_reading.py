@@ -1,18 +1,26 @@
 """The poller on each file system."""
 
+import asyncio
 import json
 import os
 import time
+from dataclasses import fields
+from pathlib import Path
 
 import pytest
 import smbclient
 
+from quayline.connectors import CONNECTORS
 from quayline.connectors.files.base import Version
 from quayline.connectors.files.sightings import Sightings
+from quayline.declarations import camel_case
+from quayline.formats.hl7 import Hl7
+from quayline.validation import validate
 from tests.support import folders
 from tests.support.engine import eventually
 from tests.support.folders import at, files_in, names_in
 from tests.support.hl7 import admission
+from tests.support.pages import blocks
 
 
 @pytest.fixture
@@ -163,3 +171,73 @@ def test_a_file_that_a_listing_missed_is_not_overtaken(monkeypatch):
 
     assert [look("10"), look("9", "10"), look("9", "10")] == [[], [], []]
     assert look("1", "9", "10") == ["9", "10"]
+
+
+class Recording:
+    """An inbox that keeps what it is given, and calls `on_store` first."""
+
+    channel_id, split = "feed", Hl7().split
+
+    def __init__(self, on_store=lambda: None):
+        self.services, self.data_folder = self, Path(__file__).parent
+        self.messages, self.commits, self._on_store = [], 0, on_store
+
+    async def resolver(self, tags):
+        return None
+
+    async def bookmarks(self):
+        return {}
+
+    async def store(self, *_):
+        pass
+
+    async def store_together(self, lots):
+        self._on_store()
+        self.messages += [message for lot in lots for message in lot.messages]
+        self.commits += 1
+
+    def report(self, fault):
+        assert fault is None
+
+    def read_until(self, folder, is_done, **settings):
+        async def run():
+            given = {"type": "file", "path": str(folder), "pollSeconds": 0.05, **settings}
+            source = validate(CONNECTORS["file"].source, given).open(self)
+            await source.start()
+            await asyncio.to_thread(eventually, is_done)
+            await source.stop()
+
+        asyncio.run(run())
+
+
+def test_many_files_share_each_sync(tmp_path, monkeypatch):
+    inbox, syncs, messages = Recording(), [], [admission(number) for number in range(1000)]
+    monkeypatch.setattr(os, "fsync", syncs.append)
+    for number, message in enumerate(messages):
+        (tmp_path / f"{number}.hl7").write_bytes(message)
+    inbox.read_until(tmp_path, lambda: names_in(tmp_path) == ["archive"], settleSeconds=0)
+    assert inbox.messages == messages
+    assert 0 < len(syncs) + inbox.commits < 100
+
+
+def test_a_file_that_is_rewritten_after_the_look_has_to_settle_again(tmp_path):
+    (tmp_path / "a.hl7").write_bytes(admission("1"))
+    with (tmp_path / "a.hl7").open("ab", buffering=0) as file:
+        pieces = iter([b"NTE|half"])
+        inbox = Recording(lambda: file.write(next(pieces, b"")))  # just before the claim
+
+        def is_read():
+            if not (tmp_path / "a.hl7").exists() and file.tell() < len(whole):
+                file.write(b" and whole\r")
+            return inbox.messages
+
+        whole = admission("1") + b"NTE|half and whole\r"
+        inbox.read_until(tmp_path, is_read, settleSeconds=1)
+    assert inbox.messages == [whole]
+
+
+@pytest.mark.parametrize("name", ["file", "ftp", "sftp", "share"])
+def test_the_help_page_has_every_key(name):
+    rows = [row for kind, row in blocks("connectors/files") if kind == "row"]
+    declared = fields(CONNECTORS[name].source) + fields(CONNECTORS[name].destination)
+    assert {camel_case(each.name) for each in declared} <= {row.get("Key") for row in rows}

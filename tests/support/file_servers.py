@@ -184,7 +184,8 @@ class Samba(FileServer):
         ]
         hashed = md4(self.password.encode("utf-16-le")).hex().upper()
         rest = f"{'X' * 32}:{hashed}:[UX         ]:LCT-{int(time.time()):X}:\n"
-        self._write("accounts", "".join(f"{name}:{self._users[name]}:{rest}" for name in _ACCOUNTS))
+        lines = (f"{name}:{self._users[name]}:{rest}" for name in _ACCOUNTS)
+        self._write("accounts", "".join(lines))
         kinds = ("private dir", "lock dir", "state directory", "cache directory", "pid directory")
         places = "\n".join(f"{kind} = {self.folder}" for kind in kinds)
         self._write(
@@ -210,6 +211,8 @@ class Samba(FileServer):
             [vault]
             path = {self.vault}
             valid users = archivist
+            force create mode = 0666
+            force directory mode = 0777
             """,
         )
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from quayline.connectors.files.base import Version, describe
 from quayline.connectors.files.naming import Fingerprint, other_names, rename_to_free_name
+from quayline.connectors.files.paths import inside
 from quayline.connectors.files.session import Visit
 
 if TYPE_CHECKING:
@@ -49,17 +50,17 @@ class Archiver:
         here = self._visit.files
         there = self._visit.other_files if has_own_account else here
         folder = there.locate(folder)
-        if folder == self._source and not has_own_account:
+        if folder == self._source:
             raise self._settings.archive_is_source()
         there.make_folder(folder)
         moved, copied = set(), []
         for name, version in files:
             try:
                 path = f"{claims}/{name}"
-                if not has_own_account and self._rename(path, f"{folder}/{name}", version):
+                if not has_own_account and self._rename(path, inside(folder, name), version):
                     moved.add(name)
                 else:
-                    self._copy(path, f"{folder}/{name}", version)
+                    self._copy(path, inside(folder, name), version)
                     copied.append(name)
             except OSError as error:
                 self._note(error)
@@ -79,7 +80,7 @@ class Archiver:
     def _copy(self, path: str, wanted: str, version: Version) -> None:
         here, there = self._visit.files, self._visit.other_files
         folder = posixpath.dirname(wanted)
-        partial = f"{folder}/{posixpath.basename(posixpath.dirname(path))}.part"
+        partial = inside(folder, f"{posixpath.basename(posixpath.dirname(path))}.part")
         content = Fingerprint()
         there.write(partial, content.of(here.read(path, version.size)))
         # An original that could not be deleted must not be copied again at each poll.

@@ -74,7 +74,7 @@ class FileSystem(ABC):
 
     @abstractmethod
     def rename(self, old: str, new: str) -> None:
-        """Raises `FileExistsError` if the name is taken. `old` may linger until a `sync`."""
+        """Fails with EEXIST if the name is taken. `old` may linger until a `sync`."""
 
     @abstractmethod
     def replace(self, old: str, new: str) -> None:
@@ -104,13 +104,16 @@ class RemoteFileSystem(FileSystem):
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return connection
 
-    def cut(self) -> None:
+    def hang_up(self) -> None:
         if handle := self._handle:
             with suppress(OSError):
                 handle.shutdown(socket.SHUT_RDWR)
 
+    def cut(self) -> None:
+        self.hang_up()
+
     def close(self) -> None:
-        self.cut()
+        self.hang_up()
         if self._handle:
             self._handle.close()
 

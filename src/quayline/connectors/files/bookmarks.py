@@ -3,10 +3,12 @@
 import hashlib
 import os
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 from quayline.connectors.base import Inbox, Lot
 from quayline.connectors.files.base import Version
+from quayline.connectors.files.paths import inside
 from quayline.connectors.files.session import Visit
 
 READ, UNREADABLE = "read", "unreadable"
@@ -48,7 +50,7 @@ class Bookmarks:
         return {
             name: version
             for name, version in listing.items()
-            if isinstance(self.progress(f"{folder}/{name}", version), int)
+            if isinstance(self.progress(inside(folder, name), version), int)
         }
 
     @staticmethod
@@ -79,6 +81,7 @@ class Bookmarks:
             self.store(visit, [Lot([], {}, changes)])
 
 
+@lru_cache(maxsize=512)
 def _key(path: str) -> str:
     """A digest, as a path may hold a password."""
     return hashlib.blake2b(path.encode(errors="surrogateescape"), digest_size=12).hexdigest()

@@ -62,6 +62,10 @@ def tagged_path(text: str, *, backslashes: bool = False) -> TaggedPath:
     return TaggedPath(folder + slash, Template((name_start, *parts)))
 
 
+def inside(folder: str, name: str) -> str:
+    return f"{folder.removesuffix('/')}/{name}"
+
+
 def is_pattern(path: str) -> bool:
     return bool(_GLOB.search(posixpath.basename(path)))
 

@@ -14,7 +14,7 @@ from quayline.connectors.base import Inbox
 from quayline.connectors.files.archiving import Archiver
 from quayline.connectors.files.base import HIDDEN, SIGN_IN_REFUSED, Wanted, describe
 from quayline.connectors.files.bookmarks import Bookmarks
-from quayline.connectors.files.paths import TaggedPath, is_pattern, may_be_file
+from quayline.connectors.files.paths import TaggedPath, inside, is_pattern, may_be_file
 from quayline.connectors.files.session import Session, Visit
 from quayline.connectors.files.sightings import Sightings
 from quayline.connectors.files.steps import Files
@@ -90,7 +90,7 @@ class FilePoller:
             work = partial(self._take_all, bookmarks, [*earlier, current], archive_path)
             return await self._session.run(work)
         except OSError as error:
-            raise UnavailableError(f"cannot read the folder: {describe(error)}") from None
+            raise UnavailableError(f"cannot use the folder: {describe(error)}") from None
         except AwayError as error:
             if error.cause == SIGN_IN_REFUSED or error.stage == "hostKey":
                 self._inbox.report(error.cause)
@@ -149,7 +149,7 @@ class FilePoller:
             present = files.entries(path, _matching(pattern)) if origin is origins[-1] else {}
             there += (f"{claims}/{name}" for name in claimed)
             if settings.after == "leave":
-                there += (f"{path}/{name}" for name in present)
+                there += (inside(path, name) for name in present)
                 present = bookmarks.unfinished(path, present)
             sightings = self._sightings.get(path) or Sightings(
                 settings.settle_seconds, by_time=settings.order == "modified"

@@ -30,6 +30,7 @@ class Probe:
     _seconds: float
     _system: OpenSystem
     _find_folder: Callable[[Files], str]
+    _makes_claims: bool = False
 
     async def test(self, *, write: bool) -> None:
         session = Session(self._seconds, self._system)
@@ -50,6 +51,10 @@ class Probe:
                 files.write(path, [b"A connection test wrote this file.\n"])
             with _failing_at("write", "the test file was written, but cannot be deleted"):
                 files.remove(path)
+            if self._makes_claims:
+                with _failing_at("write", "cannot make the hidden folder in which files are read"):
+                    files.make_folder(path)
+                    files.remove_folder(path)
 
 
 async def of_source(settings: "FolderSource", services: Services) -> Probe:
@@ -61,7 +66,8 @@ async def of_source(settings: "FolderSource", services: Services) -> Probe:
         return folder
 
     system = partial(settings.file_system, services.data_folder)
-    return Probe(path.shown(resolve), settings.timeout_seconds, system, find)
+    claims = settings.after != "leave"
+    return Probe(path.shown(resolve), settings.timeout_seconds, system, find, claims)
 
 
 async def of_archive(settings: "FolderSource", services: Services) -> Probe:

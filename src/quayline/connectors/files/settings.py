@@ -78,8 +78,7 @@ class FolderSource(FolderSettings, PollSettings):
         if self.archive:
             self.check_path(self.archive.path, "archive.path")
             own = posixpath.dirname(self.path) if is_pattern(self.path) else self.path
-            is_same = posixpath.normpath(self.archive.path) == posixpath.normpath(own)
-            if is_same and not self.archive_has_own_account:
+            if posixpath.normpath(self.archive.path) == posixpath.normpath(own):
                 raise self.archive_is_source()
 
     @staticmethod

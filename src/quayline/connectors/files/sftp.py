@@ -1,10 +1,11 @@
 """SFTP with a pinned host key. It has an event loop of its own, so ciphers hold up no listener."""
 
+import asyncio
 import errno
 import posixpath
 from collections.abc import AsyncIterator, Awaitable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import asyncssh
 import uvloop
@@ -64,17 +65,25 @@ class SftpFiles(RemoteFileSystem):
         self._keys = _client_keys(server)
         self._loop = uvloop.new_event_loop()
         self._connection: asyncssh.SSHClientConnection | None = None
+        self._step: asyncio.Future[Any] | None = None
         self._syncs_folders = True
 
     def connect(self) -> None:
         self._run(self._connect())
         self.stage = "request"
 
+    def cut(self) -> None:
+        """A thread must never stay stuck here, whatever the library is waiting for."""
+        super().cut()
+        with suppress(RuntimeError):  # the loop is closed
+            self._loop.call_soon_threadsafe(self._cancel_step)
+
     def close(self) -> None:
         if self._connection:
             self._connection.close()
-            self.cut()
-            self._run(self._connection.wait_closed())
+            self.hang_up()
+            with suppress(OSError):
+                self._run(asyncio.wait_for(self._connection.wait_closed(), 1))
         super().close()
         self._loop.close()
 
@@ -163,10 +172,16 @@ class SftpFiles(RemoteFileSystem):
             self._syncs_folders = False
 
     def _run(self, step: Awaitable[T]) -> T:
-        async def awaited() -> T:
-            return await step
+        self._step = asyncio.ensure_future(step, loop=self._loop)
+        try:
+            outcome: T = self._loop.run_until_complete(self._step)
+        except asyncio.CancelledError:
+            raise ConnectionAbortedError from None
+        return outcome
 
-        return self._loop.run_until_complete(awaited())
+    def _cancel_step(self) -> None:
+        if self._step:
+            self._step.cancel()
 
     def _exists(self, path: str) -> bool:
         return self._run(self._sftp.lexists(path))

@@ -4,12 +4,20 @@ import errno
 import posixpath
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from quayline.connections import network
 from quayline.connections.base import AwayError, away
-from quayline.connectors.files.base import PIECE, FileError, FileSystem, Version, Wanted, missing
+from quayline.connectors.files.base import (
+    PIECE,
+    FileError,
+    FileSystem,
+    RemoteFileSystem,
+    Version,
+    Wanted,
+    missing,
+)
 from quayline.errors import QuaylineError
 
 T = TypeVar("T")
@@ -67,12 +75,15 @@ class Files:
 
     def write(self, path: str, chunks: Iterable[bytes]) -> None:
         creating = self._connected().create(path)
-        write = self._step(creating.__enter__)
-        with self._transfer():
+        write, system = self._step(creating.__enter__), self._system
+        try:
             for chunk in chunks:
                 for at in range(0, len(chunk), PIECE):
                     self._step(write, chunk[at : at + PIECE])
             self._step(creating.__exit__, None, None, None)
+        except BaseException:
+            self._give_up(system)
+            raise
 
     def rename(self, old: str, new: str) -> None:
         self._step(self._connected().rename, old, new)
@@ -129,18 +140,16 @@ class Files:
             self.busy_since = None
 
     def _each(self, items: Iterator[T]) -> Iterator[T]:
-        item = self._step(next, items, None)
-        with self._transfer():
+        item, system = self._step(next, items, None), self._system
+        try:
             while item is not None:
                 yield item
                 item = self._step(next, items, None)
-
-    @contextmanager
-    def _transfer(self) -> Iterator[None]:
-        system = self._system
-        try:
-            yield
         except BaseException:
-            if system and system is self._system and system.stage != "folder":
-                self.close()
+            self._give_up(system)
             raise
+
+    def _give_up(self, system: FileSystem | None) -> None:
+        """Leaving a connection is surer than ending a transfer on it."""
+        if system is self._system and isinstance(system, RemoteFileSystem):
+            self.close()

@@ -13,7 +13,7 @@ from quayline.connectors.base import Lot
 from quayline.connectors.files.archiving import Archiver
 from quayline.connectors.files.base import Version, describe
 from quayline.connectors.files.bookmarks import READ, UNREADABLE, Bookmarks, Progress
-from quayline.connectors.files.paths import printable
+from quayline.connectors.files.paths import inside, printable
 from quayline.connectors.files.session import Visit
 from quayline.connectors.files.sightings import Sightings
 from quayline.content import WITHHELD
@@ -107,7 +107,7 @@ class Taker:
             count, size = count + 1, size + version.size
             try:
                 if self._is_new(name):  # else its namesake is in the way
-                    self._files.replace(f"{folder.path}/{name}", f"{folder.claims}/{name}")
+                    self._files.replace(inside(folder.path, name), f"{folder.claims}/{name}")
             except OSError as error:
                 if error.errno != errno.ENOENT:  # else another reader has it
                     self._note(error)
@@ -132,7 +132,7 @@ class Taker:
     def _read_all(self, folder: str, files: list[File]) -> None:
         for name, version in files:
             try:
-                if not self._read(f"{folder}/{name}", version, self._folder.metadata(name)):
+                if not self._read(inside(folder, name), version, self._folder.metadata(name)):
                     break
             except OSError as error:
                 self._note(error)
