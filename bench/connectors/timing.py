@@ -38,6 +38,8 @@ class ThroughEngine:
         else:
             own = channel(destination(case.settings), source=mllp(self._port))
         engine.save(*case.documents, own | {"id": case.name, **case.channel_keys})
+        for other in (each for each in case.documents if each["kind"] == "channel"):
+            engine.control(other["id"], "deploy")
         engine.control(case.name, "deploy")
         case.callback(engine.control, case.name, "stop")
 

@@ -4,7 +4,10 @@ import socket
 import time
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from quayline.formats.hl7.acks import asked_by
 from tests.support.channels import channel, destination, mllp
 from tests.support.engine import eventually, free_port
 from tests.support.hl7 import admission, control_id_of
@@ -37,6 +40,12 @@ def responses(engine, document, count):
 
     eventually(lambda: len(stored()), count)
     return [code_of(body) for (body,) in stored()]
+
+
+@given(st.lists(st.sampled_from(["", "", " 8", "AL", "NE", "ACK", "ADT^A01"]), min_size=3))
+def test_a_header_asks_the_same_whatever_its_field_separator(fields):
+    header = "|".join(["MSH|^~\\&|||||", *fields]).encode() + b"\rPID|1||||||||||||AL|AL\r"
+    assert asked_by(header, "latin-1") == asked_by(header.replace(b"|", b"#"), "latin-1")
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from math import inf
 from typing import cast
 
 from quayline import system
@@ -30,6 +31,8 @@ class Connection(asyncio.Protocol):
         self._unread_size = 0
         self._is_congested = False
         self._change: asyncio.Future[bool] | None = None
+        self._alarm: asyncio.TimerHandle | None = None
+        self._deadline = self._alarm_at = inf
 
     async def read(self, deadline: float | None = None) -> bytes:
         """Empty at the end. Raises `TimeoutError` at `deadline`, by `clock`, or on `interrupt`."""
@@ -38,7 +41,7 @@ class Connection(asyncio.Protocol):
                 raise ConnectionError from self.error
             if self.has_ended:
                 return b""
-            await self._await_change(deadline)
+            await self._await_change(inf if deadline is None else deadline)
         return self.take_unread()
 
     def take_unread(self) -> bytes:
@@ -54,7 +57,7 @@ class Connection(asyncio.Protocol):
     async def drain(self) -> None:
         """Hold up a peer that does not read its answers."""
         while self._is_congested:
-            await self._await_change(None)
+            await self._await_change(inf)
 
     def interrupt(self) -> None:
         if not self._is_congested:
@@ -93,6 +96,7 @@ class Connection(asyncio.Protocol):
 
     def connection_lost(self, error: Exception | None) -> None:
         self.has_ended, self.error, self._is_congested = True, error, False
+        self._set_alarm(inf)
         self._wake()
 
     def pause_writing(self) -> None:
@@ -102,15 +106,25 @@ class Connection(asyncio.Protocol):
         self._is_congested = False
         self._wake()
 
-    async def _await_change(self, deadline: float | None) -> None:
-        self._change = self._loop.create_future()
-        timer = None if deadline is None else self._loop.call_at(deadline, self._wake, False)
-        try:
-            if not await self._change:
-                raise TimeoutError
-        finally:
-            if timer:
-                timer.cancel()
+    async def _await_change(self, deadline: float) -> None:
+        """One alarm serves many waits, since setting one costs as much as a small frame."""
+        self._change, self._deadline = self._loop.create_future(), deadline
+        if deadline < self._alarm_at:
+            self._set_alarm(deadline)
+        if not await self._change:
+            raise TimeoutError
+
+    def _set_alarm(self, at: float) -> None:
+        if self._alarm:
+            self._alarm.cancel()
+        self._alarm_at = at
+        self._alarm = self._loop.call_at(at, self._ring) if at < inf else None
+
+    def _ring(self) -> None:
+        is_due = self._deadline <= self._alarm_at
+        self._set_alarm(inf if is_due else self._deadline)
+        if is_due:
+            self._wake(is_in_time=False)
 
     def _wake(self, is_in_time: bool = True) -> None:
         if self._change and not self._change.done():

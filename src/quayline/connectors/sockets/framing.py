@@ -42,14 +42,20 @@ class Markers:
     end: bytes
 
     def wrap(self, body: bytes) -> bytes:
-        framed = self.start + body.removesuffix(self.end) + self.end
-        if framed.find(self.end, len(self.start)) < len(framed) - len(self.end):
+        framed = b"".join([self.start, body.removesuffix(self.end), self.end])
+        if _find(framed, self.end, len(self.start)) < len(framed) - len(self.end):
             remedy = f"remove the bytes {self.end.hex(' ').upper()}, or use another framing"
             raise InvalidError("the message holds the end marker", remedy=remedy)
         return framed
 
     def framer(self) -> Framer:
         return _MarkerFramer(self)
+
+
+def _find(data: bytes | bytearray, marker: bytes, start: int) -> int:
+    """A search for one byte is many times as fast as one for several."""
+    first = data.find(marker[0], start)
+    return first if first < 0 else data.find(marker, first)
 
 
 class _MarkerFramer:
@@ -73,7 +79,7 @@ class _MarkerFramer:
         searched = max(len(buffer) - overlap, 0)
         buffer += data
         frames: list[bytes | Oversized] = []
-        while (end := buffer.find(self._end, searched)) >= 0:
+        while (end := _find(buffer, self._end, searched)) >= 0:
             start = self._body_start(end)
             if self._is_skipping:
                 self._is_skipping = False

@@ -21,6 +21,11 @@ _CONDITIONS = ("AL", "NE", "ER", "SU")
 _ON_SUCCESS, _ON_ERROR = ("AL", "SU"), ("AL", "ER")
 
 _UNREADABLE_HEADER = ["", "MSH", STANDARD.encoding_characters, *[""] * 19]
+# Most messages are no ACK and leave MSH-15 and MSH-16 blank, and this tells so quickly.
+_PLAIN_HEADER = re.compile(
+    rb"MSH\|\^~\\&(?:\|[^|\r\n]*+){6}\|(?!ACK)[^|\r\n]*+\|([^|\r\n]*+)"
+    rb"(?:\|[^|\r\n]*+){0,4}+(?:\|{0,2}+[\r\n]|\|{3})"
+)
 _MSA = re.compile(r"(?:\A|[\r\n])MSA([^\w\s])([^\r\n]*)")
 
 
@@ -97,6 +102,8 @@ def wrap_batch(start: str, answers: str, count: int) -> str:
 
 
 def asked_by(message: bytes, carrier: str) -> Asked:
+    if plain := _PLAIN_HEADER.match(message):
+        return Asked(plain[1].decode(carrier).strip(), False, False, "NE", "AL")
     start = message[:8192].decode(carrier, "replace")
     syntax, header = header_fields(start) or (STANDARD, _UNREADABLE_HEADER)
     commit, application = header[15].strip().upper(), header[16].strip().upper()
@@ -116,6 +123,8 @@ def as_asked(message: bytes, reply: bytes, carrier: str, *, is_scripted: bool) -
     A refusal is a commit error if one is asked for, and nothing follows it. A script's reply is
     always sent as it is. A batch keeps its one answer.
     """
+    if _PLAIN_HEADER.match(message):
+        return [reply]
     asked = asked_by(message, carrier)
     if asked.is_ack or not asked.is_enhanced:
         return [reply]
