@@ -28,13 +28,8 @@ class Example:
         """Gives the connection a server's user, and the database the example's tables."""
         [connection] = read_documents(self.file("connection.yaml"))
         variable = connection["url"].removeprefix("{v:").removesuffix("}")
-        url = {
-            "kind": "variable",
-            "id": variable,
-            "type": "text",
-            "value": database.settings["url"],
-        }
-        self.engine.save(url, connection | database.settings | {"url": connection["url"]})
+        self.engine.save(connection | database.settings | {"url": connection["url"]})
+        self.engine.call("set_variable", id=variable, value=database.settings["url"])
         schema = self.file("schema.sql").decode()
         for table in reversed(re.findall(r"CREATE TABLE (\w+)", schema)):
             database.sql(f"DROP TABLE IF EXISTS {table}")
