@@ -1,8 +1,9 @@
 """The content gate: the one place where content is unwrapped for a client."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from enum import Enum
+from itertools import chain
 from typing import Any
 
 from quayline.access.audit import AuditLog
@@ -54,6 +55,13 @@ class Gate:
             pairs = ((key, self._as_json(item, reads)) for key, item in value.items())
             return {key: item for key, item in pairs if item is not _LEFT_OUT}
         if isinstance(value, list | tuple):
+            if _is_plain_table(value):  # a long table, cell by cell, would hold up the engine
+                return list(value)
             items = (self._as_json(item, reads) for item in value)
             return [item for item in items if item is not _LEFT_OUT]
         return value.value if isinstance(value, Enum) else value
+
+
+def _is_plain_table(rows: Sequence[Any]) -> bool:
+    cells = chain.from_iterable(rows)
+    return {*map(type, rows)} <= {list} and {*map(type, cells)} <= {str, int, float}

@@ -33,7 +33,7 @@ async def current_alerts(call: Call, channel_id: str | None) -> list[CurrentAler
 
     def is_shown(subject: Subject) -> bool:
         is_wanted = channel_id is None or subject[:2] == ("channel", channel_id)
-        return subject == ENGINE or (is_wanted and call.caller.right_in(subject.zone) >= Right.VIEW)
+        return subject == ENGINE or (is_wanted and bool(call.viewable([subject])))
 
     incidents = await call.engine.watching.current() if call.engine.watching else []
     return [CurrentAlert(**described(each)) for each in incidents if is_shown(each.finding.subject)]

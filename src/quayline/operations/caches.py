@@ -12,6 +12,7 @@ from quayline.operations.call import Call, OnChannel
 from quayline.operations.declare import Effect, operation
 from quayline.operations.paging import Paged
 from quayline.operations.searching import messages_of, time_text
+from quayline.storage.database import Row
 
 _LONGEST_VALUE = 4000
 _TYPES = {'"': "string", "t": "boolean", "f": "boolean", "{": "json", "[": "json"}
@@ -26,7 +27,7 @@ class CacheItem(Declared):
     namespace: Content[str] | str | None = None
     scope: str | None = None
     zone: str | None = None
-    expires_at: str | None = None
+    expires_at: Content[str] | None = None
     value: Content[Any] | None = None
     """A long one is cut, and then is text."""
 
@@ -50,24 +51,24 @@ async def read_channel_cache(call: Call, arguments: ReadChannelCache) -> CacheLi
     engine, saved = call.engine, call.find("channel", arguments.channel_id)
     deployment = engine.configuration.objects.deployment(saved.id)
     declared = engine.plan_of(deployment or saved).channel.declared_cache
-    (position, _), size = arguments.place(call), arguments.page_size(call)
+    (after, skipped), size = arguments.place(call), arguments.page_size(call)
     # Declared keys come first. The rest go by when they were written: by key would tell of it.
-    rows = [(key, json.dumps(entry.value), True) for key, entry in declared.items()]
+    rows = [(0, key, json.dumps(entry.value), True) for key, entry in declared.items()]
     count, others = len(rows), []
     if deployment and engine.searches.has_messages(saved.id):
         is_declared, keys = "key IN (SELECT value FROM json_each(?))", json.dumps(list(declared))
-        select = f"SELECT key, substr(value, 1, {_LONGEST_VALUE}), key_is_literal FROM cache WHERE"
-        page = (keys, size, max(position - len(rows), 0))
+        select = f"SELECT rowid, key, substr(value, 1, {_LONGEST_VALUE}), key_is_literal FROM cache"
         async with messages_of(call, saved.id) as search:
             read = search.stored.rows
-            written = {
-                row[0]: row[1] for row in await search.read(read, f"{select} {is_declared}", keys)
-            }
-            statement = f"{select} NOT {is_declared} ORDER BY rowid LIMIT ? OFFSET ?"
-            others = await search.read(read, statement, *page)
+            found = await search.read(read, f"{select} WHERE {is_declared}", keys)
+            statement = f"{select} WHERE NOT {is_declared} AND rowid > ? ORDER BY rowid LIMIT ?"
+            others = await search.read(read, statement, keys, after, size + 1)
             [(stored,)] = await search.read(read, "SELECT count(*) FROM cache")
-        rows = [(key, written.get(key, value), True) for key, value, _ in rows]
+        written = {key: value for _, key, value, _ in found}
+        rows = [(0, key, written.get(key, value), True) for _, key, value, _ in rows]
         count += stored - len(written)
+    given = int(skipped or 0)
+    rows = rows[given:] + others
     about = {"channelId": saved.id}
     entries = [
         CacheItem(
@@ -76,9 +77,10 @@ async def read_channel_cache(call: Call, arguments: ReadChannelCache) -> CacheLi
             description=declared[key].description or None if key in declared else None,
             value=Content(_value(value), "channelCache", about),
         )
-        for key, value, is_literal in (rows[position:] + others)[:size]
+        for _, key, value, is_literal in rows[:size]
     ]
-    cursor = arguments.cursor_at(call, position + size) if position + size < count else None
+    is_last = len(rows) <= size
+    cursor = None if is_last else arguments.cursor_at(call, rows[size - 1][0], str(given + size))
     return CacheList(entries=entries, count=count, next_cursor=cursor)
 
 
@@ -89,7 +91,7 @@ async def read_shared_cache(call: Call, arguments: Paged) -> CacheList:
     zones = [
         each for each in call.engine.configuration.accounts.zones() if call.caller.right_in(each)
     ]
-    (position, _), size = arguments.place(call), arguments.page_size(call)
+    (after, _), size = arguments.place(call), arguments.page_size(call)
     visible = """FROM entries
         WHERE zone IN (SELECT value FROM json_each(?)) AND coalesce(expires_at > ?, 1)"""
     cache, given = (
@@ -98,23 +100,27 @@ async def read_shared_cache(call: Call, arguments: Paged) -> CacheList:
     )
     [(count,)] = await cache.run(f"SELECT count(*) {visible}", *given)
     rows = await cache.run(
-        f"""SELECT zone, namespace, namespace_is_literal, key, key_is_literal, expires_at,
-        substr(value, 1, {_LONGEST_VALUE}) {visible} ORDER BY rowid LIMIT ? OFFSET ?""",
-        *(*given, size, position),
+        f"""SELECT rowid, zone, namespace, namespace_is_literal, key, key_is_literal, expires_at,
+        substr(value, 1, {_LONGEST_VALUE}) {visible} AND rowid > ? ORDER BY rowid LIMIT ?""",
+        *(*given, after, size + 1),
     )
-    entries = [
-        CacheItem(
-            key=_name(call, key, key_is_literal, "sharedCache", {}),
-            namespace=_name(call, namespace, is_literal, "sharedCache", {}),
-            scope="zone" if zone else "global",
-            zone=zone or None,
-            expires_at=time_text(min(expires_at, 2**37)) if expires_at else None,
-            value=Content(_value(value), "sharedCache", {}),
-        )
-        for zone, namespace, is_literal, key, key_is_literal, expires_at, value in rows
-    ]
-    cursor = arguments.cursor_at(call, position + size) if position + size < count else None
+    entries = [_shared_item(call, row) for row in rows[:size]]
+    cursor = arguments.cursor_at(call, rows[size - 1][0]) if len(rows) > size else None
     return CacheList(entries=entries, count=count, next_cursor=cursor)
+
+
+def _shared_item(call: Call, row: Row) -> CacheItem:
+    _, zone, namespace, namespace_is_literal, key, key_is_literal, expires_at, value = row
+    kind, about = "sharedCache", {"zone": zone} if zone else {}
+    return CacheItem(
+        key=_name(call, key, key_is_literal, kind, about),
+        namespace=_name(call, namespace, namespace_is_literal, kind, about),
+        scope="zone" if zone else "global",
+        zone=zone or None,
+        # A script may have worked it out from a date in the message.
+        expires_at=Content(time_text(min(expires_at, 2**37)), kind, about) if expires_at else None,
+        value=Content(_value(value), kind, about),
+    )
 
 
 def _name(

@@ -98,7 +98,7 @@ class Catalog:
         if not can_see(stored.zone, used.zone):
             return False
         libraries = (self.library, other)
-        reached = [stored.text, *_scripts_in(stored.document)]
+        reached = [stored.text, *scripts_in(stored.document)]
         waiting = [each for library in libraries for each in library.all(Document, stored.zone)]
         while named := [each for each in waiting if _is_named(each, reached)]:
             if any((each.kind, each.id) == (used.kind, used.id) for each in named):
@@ -121,7 +121,7 @@ class Catalog:
         return [saved.text] if saved else []
 
 
-def _scripts_in(channel: Json) -> list[str]:
+def scripts_in(channel: Json) -> list[str]:
     return [str(leaf.value) for leaf in leaves(Channel, channel) if "script" in leaf.checks]
 
 

@@ -53,7 +53,11 @@ async def read_channel_log(call: Call, arguments: ReadChannelLog) -> ChannelLog:
         rows = await search.read(search.stored.rows, statement, below, size + 1)
         ids = list({row[4] for row in rows[:size] if row[4]}) if call.gate.lets_through() else []
         patients = [one for each in (await search.glimpses(ids)).values() for one in each.patients]
-    about = {"channelId": arguments.channel_id, "patients": patient_hashes(call.engine, patients)}
+    about = {
+        "channelId": arguments.channel_id,
+        "messageIds": " ".join(map(str, sorted(ids))),
+        "patients": patient_hashes(call.engine, patients),
+    }
     entries = [
         LogEntry(
             time=time_text(time),

@@ -171,5 +171,10 @@ def _deploy_question(call: Call, saved: Saved, plan: Plan, running: Plan | None)
         )
     else:
         lines.append("The channel starts, and handles live messages from now on.")
+    if old_zone := call.engine.configuration.objects.zones_being_left().get(saved.id):
+        lines.append(
+            f'It moves from the zone "{old_zone}" to "{saved.zone}", '
+            "whose users can then read its stored messages."
+        )
     lines += listed(AddressTeller(call).of_channel(saved, plan))
     return "\n".join(lines)

@@ -11,7 +11,7 @@ from quayline.documents.library import can_see
 from quayline.documents.published import PublishedFunctions
 from quayline.errors import InvalidError, QuaylineError
 from quayline.operations.call import Call, require_current
-from quayline.operations.catalog import Built
+from quayline.operations.catalog import Built, scripts_in
 from quayline.operations.declare import Effect, operation
 from quayline.operations.objects import OnObject
 from quayline.scripting.outline import declared_names
@@ -71,9 +71,9 @@ def _users(call: Call, saved: Saved, built: Built) -> Iterator[str]:
 
     def needs_it(user: Saved | Deployment) -> bool:
         if names and user.kind in ("channel", "function") and can_see(user.zone, saved.zone):
-            # In stored JSON a line break is \n, whose letter is no part of the name after it.
-            words = set(re.findall(r"[\w$]+", re.sub(r"\\[nrt]", " ", user.text)))
-            return not words.isdisjoint(names)
+            document = user.document
+            scripts = scripts_in(document) if user.kind == "channel" else [document["script"]]
+            return not set(re.findall(r"[\w$]+", "\n".join(scripts))).isdisjoint(names)
         if user.kind != "channel":
             return (user.kind, user.id) in built.problems.keys() - catalog.unfit.keys()
         return saved.id in user.text and not fits(user, built) and fits(user, None)
@@ -87,7 +87,7 @@ def _users(call: Call, saved: Saved, built: Built) -> Iterator[str]:
 
     for user in everything:
         if (user.kind, user.id) != (saved.kind, saved.id) and needs_it(user):
-            is_visible = call.caller.right_in(user.zone) >= Right.VIEW
+            is_visible = call.viewable([user])
             yield f"{user.kind} {user.id}" if is_visible else "an object in another zone"
 
 

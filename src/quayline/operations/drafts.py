@@ -77,7 +77,7 @@ def stored_before(call: Call, document: Json) -> Saved | None:
     """The object that this document replaces, if the caller may."""
     kind, object_id = kind_of(document), str(document.get("id")).encode(errors="replace").decode()
     saved = call.engine.configuration.objects.get(kind, object_id)
-    if saved and call.caller.right_in(saved.zone) < Right.VIEW:
+    if saved and not call.viewable([saved]):
         raise InvalidError("this id is not available", place="id", remedy="choose another")
     return saved and call.find(kind, object_id, Right.EDIT)
 

@@ -8,10 +8,10 @@ from quayline.access.callers import Caller
 from quayline.documents.base import Json
 from quayline.errors import (
     AuditUnavailableError,
+    EngineFailedError,
     ForbiddenError,
     NotFoundError,
     QuaylineError,
-    UnavailableError,
     suggest,
 )
 from quayline.operations import OPERATIONS
@@ -37,20 +37,20 @@ async def invoke(
     announced, outcome = None, "cancelled"
     try:
         arguments = _admitted(call, raw)
-        if _is_audited_first(call):
-            announced = engine.audit.record(
-                "TOOL_CALL", caller, tool=name, outcome="started", **call.ids
-            )
+        announced = _announce(call)
         result = await call.operation.run(call, arguments)
+        # If the switch came on during a read, that read has gathered nothing for the audit log.
+        if not announced and (announced := _announce(call)):
+            result = await call.operation.run(call, arguments)
         released: Json = call.gate.release(result, name)
         outcome = "ok"
     except QuaylineError as error:
         outcome = error.code
         raise
     except Exception:
-        outcome = UnavailableError.code
+        outcome = EngineFailedError.code
         log.exception("%s failed", name)
-        raise UnavailableError(
+        raise EngineFailedError(
             "the engine failed", remedy="an administrator can see its log"
         ) from None
     finally:
@@ -74,10 +74,15 @@ def _admitted(call: Call, raw: Any) -> Arguments:
     return arguments
 
 
-def _is_audited_first(call: Call) -> bool:
-    if call.operation.effect is Effect.READS_CONTENT_IF_ON:
-        return call.gate.lets_through()
-    return call.operation.effect is not Effect.READS
+def _announce(call: Call) -> int | None:
+    """The number of the entry, if the call needs one in advance."""
+    effect, tool = call.operation.effect, call.operation.name
+    may_give_content = call.gate.lets_through()
+    if effect is Effect.READS or (effect is Effect.READS_CONTENT_IF_ON and not may_give_content):
+        return None
+    return call.engine.audit.record(
+        "TOOL_CALL", call.caller, tool=tool, outcome="started", **call.ids
+    )
 
 
 def _record_outcome(call: Call, announced: int | None, outcome: str) -> None:

@@ -51,8 +51,8 @@ class OnMessage(OnChannel):
     async def about(self, call: Call, search: ChannelSearch) -> dict[str, str]:
         """For the audit log, should any of the message's content leave."""
         number = (await self.summary(call, search)).id
-        glimpses = await search.glimpses([number] if call.gate.lets_through() else [])
-        patients = patient_hashes(call.engine, glimpses[number].patients if glimpses else [])
+        found = await search.patients_in(number) if call.gate.lets_through() else []
+        patients = patient_hashes(call.engine, found)
         return {"channelId": self.channel_id, "messageId": str(number), "patients": patients}
 
 

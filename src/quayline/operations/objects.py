@@ -17,7 +17,7 @@ from quayline.operations.declare import Effect, operation
 from quayline.operations.drafts import Draft, draft_of, stored_before
 from quayline.operations.paging import Paged
 from quayline.operations.saving import Saving
-from quayline.operations.views import view_with_content, withheld_view
+from quayline.operations.views import is_content, view_with_content, withheld_view, without_values
 from quayline.storage.objects import Saved
 
 Kind = Literal["channel", "connection", "variable", "function", "alert"]
@@ -56,7 +56,7 @@ async def list_objects(call: Call, arguments: ListObjects) -> ObjectList:
             kind=each.kind,
             id=each.id,
             zone=each.zone,
-            description=str(each.document.get("description", "")),
+            description=str(each.outline.document.get("description", "")),
             revision=each.revision,
         )
         for each in page
@@ -84,13 +84,13 @@ class Fetched(Declared):
 async def get_object(call: Call, arguments: OnObject) -> Fetched:
     """Reads a saved object, and the revision token that the next save needs. What may hold patient
     data, and every password, reads <withheld>; saving that back keeps the stored value."""
-    saved, note = call.find(arguments.kind, arguments.id), None
-    may_read = saved.kind == "variable" and call.gate.lets_through()
+    saved = call.find(arguments.kind, arguments.id)
+    may_read = saved.kind == "variable" and (call.gate.lets_through() or not is_content(saved))
+    if may_read and call.caller.is_assistant and saved.outline.rows > _MOST_ROWS_FOR_ASSISTANT:
+        note = "The table is too long to show."
+        return Fetched(object=without_values(saved), revision=saved.revision, note=note)
     document = view_with_content(saved) if may_read else _withheld_view(call, saved)
-    rows = len(saved.document.get("rows") or ()) if saved.kind == "variable" else 0
-    if call.caller.is_assistant and rows > _MOST_ROWS_FOR_ASSISTANT:
-        document["rows"], note = WITHHELD, "The table is too long to show."
-    return Fetched(object=document, revision=saved.revision, note=note)
+    return Fetched(object=document, revision=saved.revision)
 
 
 def _withheld_view(call: Call, saved: Saved) -> Json:

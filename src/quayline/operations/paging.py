@@ -1,12 +1,13 @@
 """Pages of a list, and parts of a long text."""
 
 import base64
-import hmac
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, TypeVar
 
 from annotated_types import Ge
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
 from quayline.errors import InvalidError
 from quayline.operations.call import Arguments, Call
@@ -32,19 +33,23 @@ class Paged(Arguments):
         return min(self.limit or usual or most, most)
 
     def cursor_at(self, call: Call, position: int, key: str = "") -> str:
-        return base64.urlsafe_b64encode(f"{self._seal(call)} {position} {key}".encode()).decode()
+        """Encrypted, since a place in a log tells how long its lines are."""
+        sealed = _cipher(call).encrypt(position.to_bytes(8) + key.encode(), self._listing(call))
+        return base64.urlsafe_b64encode(sealed).decode()
 
     def place(self, call: Call) -> tuple[int, str]:
         """The position and key that `cursor_at` was given."""
+        if self.cursor is None:
+            return 0, ""
         try:
-            seal, position, key = base64.urlsafe_b64decode(self.cursor or "").decode().split(" ", 2)
-            if seal == self._seal(call) and 0 <= int(position) < 2**63:
-                return int(position), key
-        except ValueError:
-            if self.cursor is None:
-                return 0, ""
-        remedy = "repeat the other arguments unchanged, or start again without a cursor"
-        raise InvalidError("the cursor is not from this listing", place="cursor", remedy=remedy)
+            plain = _cipher(call).decrypt(
+                base64.urlsafe_b64decode(self.cursor), self._listing(call)
+            )
+        except (ValueError, InvalidTag):
+            cause = "the cursor is not from this listing"
+            remedy = "repeat the other arguments unchanged, or start again without a cursor"
+            raise InvalidError(cause, place="cursor", remedy=remedy) from None
+        return int.from_bytes(plain[:8]), plain[8:].decode()
 
     def page(
         self, call: Call, items: Sequence[T], key: Callable[[T], str], usual: int | None = None
@@ -56,11 +61,13 @@ class Paged(Arguments):
         cursor = self.cursor_at(call, end, key(items[end])) if end < len(items) else None
         return items[start:end], cursor
 
-    def _seal(self, call: Call) -> str:
-        filters = f"{call.operation.name} {vars(replace(self, limit=None, cursor=None))!r}"
-        # Keyed, since a search's arguments are content.
-        key = call.engine.keys.derive("cursors")
-        return hmac.digest(key, filters.encode(errors="replace"), "sha256").hex()[:8]
+    def _listing(self, call: Call) -> list[bytes]:
+        filters = vars(replace(self, limit=None, cursor=None))
+        return [f"{call.operation.name} {filters!r}".encode(errors="replace")]
+
+
+def _cipher(call: Call) -> AESSIV:
+    return AESSIV(call.engine.keys.derive("cursors"))
 
 
 def count_parts(text: str) -> int:

@@ -1,13 +1,12 @@
 """An object's history, and going back in it."""
 
+import asyncio
 import difflib
-import json
 from dataclasses import dataclass
+from itertools import pairwise
 
 from quayline.access.callers import Access, Right
-from quayline.content import WITHHELD
 from quayline.declarations import Declared
-from quayline.documents.withheld import slots
 from quayline.documents.yaml_files import write_document
 from quayline.errors import NotFoundError
 from quayline.operations.call import Call, require_current
@@ -16,7 +15,7 @@ from quayline.operations.drafts import draft_of
 from quayline.operations.objects import OnObject, SaveResult, save_one
 from quayline.operations.paging import Paged
 from quayline.operations.searching import time_text
-from quayline.operations.views import is_content
+from quayline.operations.views import is_content, without_values
 from quayline.storage.objects import Saved
 
 _USUAL_PAGE = 10
@@ -53,7 +52,7 @@ async def list_revisions(call: Call, arguments: ListRevisions) -> RevisionList:
     size = arguments.page_size(call, _USUAL_PAGE)
     found = objects.revisions(current, arguments.place(call)[0] or 2**62, size + 1)
     deployment = objects.deployment(current.id) if current.kind == "channel" else None
-    texts = [_lines(each.saved, current) for each in found] + [[]]
+    diffs = await asyncio.to_thread(_diffs, [each.saved for each in found], current)
     entries = [
         RevisionEntry(
             revision=each.saved.revision,
@@ -61,24 +60,23 @@ async def list_revisions(call: Call, arguments: ListRevisions) -> RevisionList:
             saved_by=each.saved_by,
             via=each.via,
             deployed=bool(deployment and deployment.revision == each.saved.revision),
-            diff=_diff(texts[index + 1], texts[index]),
+            diff=diff,
         )
-        for index, each in enumerate(found[:size])
+        for each, diff in zip(found[:size], diffs, strict=False)
     ]
     cursor = arguments.cursor_at(call, found[size - 1].saved.number) if len(found) > size else None
     return RevisionList(revisions=entries, next_cursor=cursor)
 
 
+def _diffs(newest_first: list[Saved], current: Saved) -> list[str]:
+    texts = [_lines(each, current) for each in newest_first]
+    return [_diff(before, after) for after, before in pairwise([*texts, []])]
+
+
 def _lines(saved: Saved, current: Saved) -> list[str]:
     """A person who takes holdsNoPatientData back takes it back for the past too."""
-    document = saved.document
-    for slot in slots(document):
-        if (
-            is_content(saved)
-            or is_content(current)
-            or len(json.dumps(slot.value)) > _LARGEST_COMPARED
-        ):
-            slot.holder[slot.key] = WITHHELD
+    is_withheld = is_content(saved) or is_content(current) or len(saved.text) > _LARGEST_COMPARED
+    document = without_values(saved) if is_withheld else saved.document
     return write_document(document).splitlines(keepends=True)
 
 
@@ -105,7 +103,7 @@ async def restore_revision(call: Call, arguments: RestoreRevision) -> SaveResult
         require_current(current, arguments.revision)
         old = _old_revision(call, current, arguments.restore)
         document = old.document | {"zone": current.zone}
-        if current.document.get("holdsNoPatientData") is not True:
+        if current.outline.document.get("holdsNoPatientData") is not True:
             document.pop("holdsNoPatientData", None)
         draft = draft_of(call, document)
         draft.from_assistant = old.from_assistant  # the caller did not write these values

@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass, field, fields
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from annotated_types import Interval, Len, MaxLen
 
@@ -20,8 +20,17 @@ _MOST_MESSAGES = 2_000_000
 _MOST_LISTED = 20
 _SECONDS_TO_ANSWER = 900
 
-_asked_about: dict[tuple[str, str], tuple[float, "ResolveErrors", list[int]]] = {}
-"""By token and question. A yes is for the messages that were counted, and no later ones."""
+
+class _Question(NamedTuple):
+    digest: str
+    until: float
+    arguments: "ResolveErrors"
+    ids: list[int]
+    overtaken: dict[int, list[int]]
+
+
+_open_questions: dict[str, _Question] = {}
+"""By token. A yes is for the messages that were counted, and no later ones."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,12 +109,15 @@ async def resubmit_edited(call: Call, arguments: ResubmitEdited) -> Resolved:
 
 
 async def _resolve(call: Call, arguments: ResolveErrors, edit: bytes | None) -> Resolved:
-    _, asked, ids = _asked_about.pop((call.caller.token_id, call.confirmed or ""), (0, None, []))
-    overtaken: dict[int, list[int]] = {}
-    if asked != arguments:
+    asked = _open_questions.get(call.caller.token_id)
+    if asked and (asked.digest, asked.arguments) == (call.confirmed, arguments):
+        del _open_questions[call.caller.token_id]
+        ids, overtaken = asked.ids, asked.overtaken
+    else:
         async with messages_of(call, arguments.channel_id) as search:
             ids = await arguments.chosen(search, arguments.filter("error"))
             overtaken = await search.overtaken(ids) if arguments.action == "resubmit" else {}
+        arguments.require_allowed(call)  # the switch may have been turned off meanwhile
         if arguments.dry_run or not ids:
             return Resolved(count=len(ids), overtaken=len(overtaken), done=False)
         _confirm(call, arguments, ids, overtaken)
@@ -142,13 +154,11 @@ def _confirm(
         )
     except QuestionError as asked:
         now = time.monotonic()
-        for key in [
-            key
-            for key, (until, *_) in _asked_about.items()
-            if until < now or key[0] == call.caller.token_id
-        ]:
-            del _asked_about[key]
-        _asked_about[call.caller.token_id, asked.digest] = now + _SECONDS_TO_ANSWER, arguments, ids
+        for token_id in [key for key, each in _open_questions.items() if each.until < now]:
+            del _open_questions[token_id]
+        _open_questions[call.caller.token_id] = _Question(
+            asked.digest, now + _SECONDS_TO_ANSWER, arguments, ids, overtaken
+        )
         raise
 
 

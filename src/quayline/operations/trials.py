@@ -1,7 +1,6 @@
 """Steps a sample through a saved channel."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from quayline.access.callers import Access, Right
 from quayline.content import Content
@@ -10,8 +9,10 @@ from quayline.errors import InvalidError
 from quayline.operations import sample_bodies
 from quayline.operations.call import Arguments, Call
 from quayline.operations.declare import Effect, operation
+from quayline.operations.messages import MessageError
 from quayline.operations.paging import Part, count_parts, part_of
 from quayline.operations.samples import find_sample, require_readable
+from quayline.operations.searching import time_text
 from quayline.pipeline.failures import EXPLANATIONS
 from quayline.runtime.trial_steps import MOST_SPAWNED_SHOWN
 from quayline.runtime.trials import EndReason, StepContent, Trial
@@ -23,22 +24,6 @@ class LoggedLine(Declared):
     level: str
     node: str
     text: str
-
-
-@dataclass(frozen=True, kw_only=True)
-class StepError(Declared):
-    kind: str
-    explanation: str
-    node: str
-    function: int | None = None
-    """Its position in the mapping, from 0."""
-    line: int | None = None
-    column: int | None = None
-    error_class: str | None = None
-    http_status: int | None = None
-    sql_state: str | None = None
-    text: Content[str | None] | None = None
-    stack: Content[str | None] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +53,7 @@ class StepResult(Declared):
     parts: Content[int | None] | None = None
     """Set if the message is long. get_test_result gives its other parts."""
     log: Content[list[LoggedLine]] | None = None
-    error: StepError | None = None
+    error: MessageError | None = None
     note: str | None = None
     ended: bool
     end_reason: EndReason | None = None
@@ -110,9 +95,8 @@ class TakeStep(OnTrial):
 async def test_step(call: Call, arguments: TakeStep) -> StepResult:
     """Takes a saved sample through the saved channel, one node for each call. The first call names
     the channel and sample, and runs the source. Scripts and lookups really run, but nothing is
-    queued or
-    delivered. While the content switch is off, only samples of origin mcp run, and results hold no
-    message, log or error text."""
+    queued or delivered. While the content switch is off, only samples of origin mcp run, and
+    results hold no message, log or error text."""
     engine, owner = call.engine, call.caller.token_id
     if arguments.channel_id is None or arguments.sample_id is None:
         trial = engine.trials.of(owner)
@@ -193,7 +177,7 @@ def _spawned(content: StepContent) -> list[Spawned] | None:
 def _logged(content: StepContent) -> list[LoggedLine]:
     return [
         LoggedLine(
-            time=datetime.fromtimestamp(line.time, UTC).isoformat(timespec="milliseconds"),
+            time=time_text(line.time),
             level=line.level,
             node=line.node,
             text=line.text,
@@ -202,19 +186,12 @@ def _logged(content: StepContent) -> list[LoggedLine]:
     ]
 
 
-def _error(trial: Trial) -> StepError | None:
-    if (facts := trial.error) is None:
+def _error(trial: Trial) -> MessageError | None:
+    if trial.error is None:
         return None
-    return StepError(
-        kind=facts.kind,
-        explanation=EXPLANATIONS[facts.kind],
-        node=facts.node,
-        function=facts.function,
-        line=facts.line,
-        column=facts.column,
-        error_class=facts.error_class,
-        http_status=facts.http_status,
-        sql_state=facts.sql_state,
+    return MessageError(
+        **vars(trial.error),
+        explanation=EXPLANATIONS[trial.error.kind],
         text=trial.content.map(lambda each: each.error_text or None),
         stack=trial.content.map(lambda each: each.error_stack or None),
     )

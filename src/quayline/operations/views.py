@@ -1,5 +1,7 @@
 """A saved object as callers may see it: with placeholders for what may be patient data."""
 
+import copy
+
 from quayline.content import WITHHELD, Content
 from quayline.documents.base import Json
 from quayline.documents.variable import VALUE_KEYS
@@ -11,12 +13,16 @@ def is_content(saved: Saved) -> bool:
     """Whether the object's withheld values are. A channel's always are."""
     if saved.kind != "variable":
         return True
-    return not saved.from_assistant and saved.document.get("holdsNoPatientData") is not True
+    return not saved.from_assistant and saved.outline.document.get("holdsNoPatientData") is not True
 
 
 def withheld_view(saved: Saved) -> Json:
-    document = saved.document
-    for slot in slots(document) if is_content(saved) else ():
+    return without_values(saved) if is_content(saved) else saved.document
+
+
+def without_values(saved: Saved) -> Json:
+    document = copy.deepcopy(saved.outline.document)
+    for slot in slots(document):
         slot.holder[slot.key] = WITHHELD
     return document
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from quayline.connections.threads import in_thread
 from quayline.errors import LimitError
+from quayline.pipeline.outcomes import Incoming
 from quayline.pipeline.plan import Plan
 from quayline.runtime import search_jobs
 from quayline.runtime.runners import RunnerDiedError, Runners
@@ -105,6 +106,14 @@ class ChannelSearch:
         results = self._computed(search_jobs.glimpses, ids, around)
         return {key: glimpse async for some in results for key, glimpse in some.items()}
 
+    async def patients_in(self, message_id: int) -> list[str]:
+        """In any form of it: as received, as edited, or as a frame of other messages."""
+        members = await self.read(self.stored.members, message_id)
+        found = list((await self.glimpses([message_id, *members])).values())
+        if received := await self.read(self.stored.before_edit, message_id):
+            found += (await self._compute(search_jobs.glimpses, received, None)).values()
+        return [patient for each in found for patient in each.patients]
+
     async def overtaken(self, ids: Sequence[int]) -> dict[int, list[int]]:
         """For each of these that has any: the later messages of its patient that were delivered."""
         if not self.plan.channel.patient_path:
@@ -153,12 +162,16 @@ class ChannelSearch:
     ) -> AsyncIterator[T]:
         while batch := await self.read(self.stored.bodies, ids):
             ids = ids[len(batch) :]
-            try:
-                work = (_SECONDS_FOR_JOB, job, self.plan, batch, *arguments)
-                yield await self._runners.call(None, "compute", *work)
-            except RunnerDiedError:
-                remedy = "simplify the paths and patterns in the search, or in searchFields"
-                raise LimitError("reading the messages took too long", remedy=remedy) from None
+            yield await self._compute(job, batch, *arguments)
+
+    async def _compute(self, job: Callable[..., T], batch: list[Incoming], *arguments: Any) -> T:
+        try:
+            work = (_SECONDS_FOR_JOB, job, self.plan, batch, *arguments)
+            result: T = await self._runners.call(None, "compute", *work)
+        except RunnerDiedError:
+            remedy = "simplify the paths and patterns in the search, or in searchFields"
+            raise LimitError("reading the messages took too long", remedy=remedy) from None
+        return result
 
     def _bounds(self, wanted: Filter, below: int | None) -> tuple[int, int]:
         first_from = self.stored.first_id_from

@@ -3,9 +3,13 @@
 import json
 import os
 import time
+from contextlib import closing
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
+
+import apsw
 
 from quayline.documents.base import Json
 from quayline.storage.database import Database, Row
@@ -28,6 +32,12 @@ class NewRevision(NamedTuple):
     stamp: str
 
 
+class Outline(NamedTuple):
+    document: Json
+    """A table's rows are left empty. It is shared, so change only a copy."""
+    rows: int
+
+
 @dataclass(frozen=True)
 class Saved:
     kind: str
@@ -45,6 +55,16 @@ class Saved:
     def document(self) -> Json:
         document: Json = json.loads(self.text)
         return document
+
+    @cached_property
+    def outline(self) -> Outline:
+        """SQLite passes over a long table many times as fast as Python can build it."""
+        if self.kind != "variable" or '"rows"' not in self.text:
+            return Outline(self.document, 0)
+        statement = "SELECT json_replace(?1, '$.rows', json('[]')), json_array_length(?1, '$.rows')"
+        with closing(apsw.Connection(":memory:")) as connection:
+            text, rows = connection.execute(statement, (self.text,)).get
+        return Outline(json.loads(text), rows or 0)
 
 
 class Revision(NamedTuple):
@@ -154,6 +174,16 @@ class Objects:
             (channel_id,),
         )
         return {row[0]: _deployment(row) for row in rows}
+
+    def zones_being_left(self) -> dict[str, str]:
+        """The zone that each channel is deployed in, where it has since been saved in another."""
+        rows = self._database.run(
+            """SELECT channel_id, document ->> 'zone' FROM deployments
+            CROSS JOIN objects ON (objects.kind, objects.id) = ('channel', channel_id)
+            CROSS JOIN revisions ON token = deployments.revision
+            WHERE objects.revision != deployments.revision AND document ->> 'zone' != zone"""
+        )
+        return dict(rows)
 
     def states(self) -> dict[str, ChannelState]:
         rows = self._database.run("SELECT channel_id, state FROM deployments")

@@ -91,6 +91,18 @@ class StoredMessages:
     def edited(self) -> list[int]:
         return self._column("SELECT message_id FROM edits")
 
+    def before_edit(self, message_id: int) -> list[Incoming]:
+        """Empty if nobody has edited it."""
+        statement = """SELECT id, '', context, messages.body
+            FROM messages JOIN edits ON message_id = id WHERE id = ?"""
+        return list(map(Incoming._make, self.rows(statement, message_id)))
+
+    def members(self, frame_id: int) -> list[int]:
+        """Empty if it is no frame."""
+        statement = f"""SELECT id FROM messages
+            WHERE parent_id = (SELECT id FROM messages WHERE id = ? AND {_IS_FRAME})"""
+        return self._column(statement, frame_id)
+
     def delivered(self, ids: Sequence[int]) -> list[int]:
         statement = f"""SELECT DISTINCT message_id FROM outputs JOIN responses ON output_id = id
             WHERE accepted AND message_id {_IN}"""
