@@ -37,7 +37,7 @@ def oauth_routes(site: Site) -> list[Route]:
         async def serve(request: Request) -> Response:
             if (address := own_address(site.engine.url, request.headers.get("host", ""))) is None:
                 return misdirected()
-            if not site.engine.settings.mcp.enabled:
+            if not site.engine.settings.mcp.enabled and handler is not _revoke:
                 return _error(403, "access_denied", "MCP is turned off")
             try:
                 return await handler(OAuthProvider(site, address), request)

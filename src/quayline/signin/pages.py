@@ -17,7 +17,7 @@ PRIVATE = {"Cache-Control": "no-store", "Referrer-Policy": "same-origin"}
 _STATUS = {"invalid": 400, "forbidden": 403, "not_found": 404}
 
 
-def render(name: str, error: QuaylineError | None = None, **values: Any) -> Response:
+def render(name: str, error: QuaylineError | None = None, /, **values: Any) -> Response:
     nonce = secrets.token_urlsafe(16)
     # No form-action: browsers apply it to the redirect that leads back to a client.
     policy = f"default-src 'none'; style-src 'nonce-{nonce}'; img-src data:; base-uri 'none'"
