@@ -22,8 +22,6 @@ nodes:
     type: mapping
     description: After this, a message has one patient and one report
     functions:
-      - type: script
-        script: if (!message.checkNodeExists('OBR')) message.error('The message has no OBR segment');
       - {type: split, path: OBR}
     next: [to-bundle]
 

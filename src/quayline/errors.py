@@ -65,6 +65,10 @@ class NodeError(QuaylineError):
     """A node cannot be read or changed in the way that was asked."""
 
 
+class NoMatchError(NodeError):
+    """A table has no row for a value, or a split's path matches nothing."""
+
+
 class ExpressionError(QuaylineError):
     """A tag, cron string, date pattern or regular expression is wrong, or cannot be applied."""
 
@@ -105,6 +109,10 @@ class UnavailableError(QuaylineError):
     """The input is fine, but the engine cannot act now: a taken port, a full disk."""
 
     code = "unavailable"
+
+
+class EngineFailedError(UnavailableError):
+    """A fault of our own, which trying again will not mend."""
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:

@@ -161,7 +161,7 @@ def test_a_value_that_no_row_has_can_discard_or_fail_the_message():
 
     assert run("discard").discarded_by == "map"
     [failure] = run("error").failures
-    assert (failure.facts.kind, failure.facts.function) == ("value", 0)
+    assert (failure.facts.kind, failure.facts.function) == ("noMatch", 0)
     assert "Okafor" in failure.text
 
 
@@ -239,3 +239,10 @@ def test_a_save_names_a_wrong_column_and_a_wrong_response_path():
 def test_a_reference_to_another_type_of_variable_says_so():
     found = problems(set_("PID-2", value=tag(SEXES)), objects=[SEXES])
     assert "this variable is no text variable" in found
+
+
+@pytest.mark.parametrize(("keep", "kinds", "sent"), [(False, ["noMatch"], 0), (True, [], 1)])
+def test_a_split_that_finds_no_part_does_not_make_the_message_vanish(keep, kinds, sent):
+    outcome = scripted({"type": "split", "path": "OBR", "keepOriginal": keep}).run()
+    assert [each.facts.kind for each in outcome.failures] == kinds
+    assert len(outcome.outputs) == sent

@@ -63,7 +63,8 @@ class Tag:
             return self.default
         if self.required:
             remedy = "filter such messages out first, or give the tag a [default=...]"
-            raise ExpressionError("a required tag has no value", place=self.place, remedy=remedy)
+            cause = "a required tag has no value"
+            raise ExpressionError(cause, place=self.place, remedy=remedy, data=self.path)
         return found
 
 

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from quayline.connections.base import RefusedError
 from quayline.content import storable
-from quayline.errors import LimitError, ParseError, QuaylineError, UnavailableError
+from quayline.errors import LimitError, NoMatchError, ParseError, QuaylineError, UnavailableError
 
 
 class FailureKind(StrEnum):
@@ -14,6 +14,7 @@ class FailureKind(StrEnum):
     SCRIPT = "script"
     FLAGGED = "flagged"
     VALUE = "value"
+    NO_MATCH = "noMatch"
     LOOKUP = "lookup"
     OUTAGE = "outage"
     TIMEOUT = "timeout"
@@ -29,7 +30,8 @@ EXPLANATIONS = {
     FailureKind.LIMIT: "The message is past a limit of size, nesting or time.",
     FailureKind.SCRIPT: "A script threw an error.",
     FailureKind.FLAGGED: "A script called message.error.",
-    FailureKind.VALUE: "A value could not be read, written or sent. Check paths and encodings.",
+    FailureKind.VALUE: "A required tag was empty, or a value could not be read, written or sent.",
+    FailureKind.NO_MATCH: "The function's table has no row for a value, or its split found no part.",
     FailureKind.LOOKUP: "A database or web service refused a lookup, or had no answer for it.",
     FailureKind.OUTAGE: "Something that the node needs is away. A live message would wait for it.",
     FailureKind.TIMEOUT: "The node took longer than limits.scriptSeconds or scriptWaitSeconds.",
@@ -42,6 +44,7 @@ EXPLANATIONS = {
 _KINDS = {
     ParseError: FailureKind.PARSE,
     LimitError: FailureKind.LIMIT,
+    NoMatchError: FailureKind.NO_MATCH,
     RefusedError: FailureKind.LOOKUP,
     UnavailableError: FailureKind.OUTAGE,
 }

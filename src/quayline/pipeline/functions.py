@@ -13,7 +13,7 @@ from quayline.documents.functions import (
     TableFunction,
     TemplateFunction,
 )
-from quayline.errors import NodeError
+from quayline.errors import NoMatchError
 from quayline.expressions.tags import compile_template
 from quayline.formats.textual import TextMessage
 from quayline.pipeline import lookups
@@ -80,7 +80,7 @@ def _table(function: TableFunction, sandbox: Sandbox) -> Action:
     def not_found(value: str, scope: Scope, effects: Effects) -> str:
         if function.not_found == "error":
             cause = f'the table "{function.table}" has no row for this value'
-            raise NodeError(cause, place=function.path, remedy="add one", data=value)
+            raise NoMatchError(cause, place=function.path, remedy="add one", data=value)
         scope.discarded |= function.not_found == "discard"
         return value if function.not_found == "keep" else default.fill(resolver(scope, effects))
 
@@ -111,9 +111,15 @@ def _template(function: TemplateFunction, sandbox: Sandbox) -> Action:
 
 def _split(function: SplitFunction, sandbox: Sandbox) -> Action:
     def act(scope: Scope, effects: Effects) -> None:
+        before = len(effects.changes)
         for body in scope.message.split_at(function.path):
             effects.spawn(scope, body, scope.message.format)
         scope.discarded = not function.keep_original
+        if scope.discarded and function.path and len(effects.changes) == before:
+            remedy = "give the split a when, or filter such messages out first"
+            raise NoMatchError(
+                "nothing matches the split's path", place=function.path, remedy=remedy
+            )
 
     return act
 
