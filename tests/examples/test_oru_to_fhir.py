@@ -170,4 +170,8 @@ def test_a_type_of_value_with_no_mapping_is_an_error(example):
 def test_a_message_with_no_report_is_an_error(example):
     message = re.sub(rb"OBR.*\n", b"", example.file("potassium.hl7"))
     assert bundles(example, message) == []
-    assert example.last_error() == ("each-report", "The message has no OBR segment")
+    node, text = example.last_error()
+    assert (node, text.partition(";")[0]) == (
+        "each-report",
+        "OBR: nothing matches the split's path",
+    )

@@ -31,7 +31,7 @@ EXPLANATIONS = {
     FailureKind.SCRIPT: "A script threw an error.",
     FailureKind.FLAGGED: "A script called message.error.",
     FailureKind.VALUE: "A required tag was empty, or a value could not be read, written or sent.",
-    FailureKind.NO_MATCH: "The function's table has no row for a value, or its split found no part.",
+    FailureKind.NO_MATCH: "A table has no row for the value, or a split found no part.",
     FailureKind.LOOKUP: "A database or web service refused a lookup, or had no answer for it.",
     FailureKind.OUTAGE: "Something that the node needs is away. A live message would wait for it.",
     FailureKind.TIMEOUT: "The node took longer than limits.scriptSeconds or scriptWaitSeconds.",
