@@ -55,6 +55,18 @@ def json_schema(declared: type) -> Schema:
     return _SCHEMAS[declared]
 
 
+def named_schemas(
+    declared: list[type], reference: str
+) -> tuple[dict[type, Schema], dict[str, Schema]]:
+    """A reference for each class, and by name the schemas of those and of all that they hold."""
+    found, shared = TypeAdapter.json_schemas(
+        [(each, "validation", _adapter(each)) for each in dict.fromkeys(declared)],
+        ref_template=reference,
+        schema_generator=_WithoutTitles,
+    )
+    return {each: schema for (each, _), schema in found.items()}, shared["$defs"]
+
+
 def _adapter(declared: type) -> TypeAdapter[Any]:
     if declared not in _ADAPTERS:
         _ADAPTERS[declared] = TypeAdapter(declared)

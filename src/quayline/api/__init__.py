@@ -1,54 +1,44 @@
-"""The operations over HTTP, as the command line calls them."""
+"""The REST API: each operation as a POST, which is also how the command line calls them."""
 
 import hmac
 import json
+from typing import Any
 
+from mcp.server.transport_security import TransportSecurityMiddleware, TransportSecuritySettings
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import Route
 
 from quayline.access.callers import FOLDER_OWNER, Caller, identify
+from quayline.api.refusals import Refusal, status_of
 from quayline.errors import ForbiddenError, InvalidError, LimitError, QuaylineError
 from quayline.http_bodies import read_at_most
 from quayline.limits import MIB
 from quayline.operations.engine import Engine
 from quayline.operations.invoke import invoke
 
-_STATUS = {
-    "invalid": 400,
-    "forbidden": 403,
-    "not_found": 404,
-    "stale_revision": 409,
-    "test_running": 409,
+_DOCUMENT = "/api/openapi.json"
+_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+_FOREIGN = {
+    403: ("the request comes from another site's page", "call the API from a program"),
+    421: ("this is not the engine's address", "use the one that it printed, or its --public-url"),
 }
 
 
 class Api:
-    def __init__(self, engine: Engine, owner_token: str) -> None:
+    def __init__(
+        self, engine: Engine, owner_token: str, security: TransportSecuritySettings
+    ) -> None:
         self._engine = engine
         self._owner_token = owner_token.encode()
+        self._addresses = TransportSecurityMiddleware(security)
 
-    async def call(self, request: Request) -> Response:
-        caller = self.caller(request)
-        if caller is None:
-            remedy = "make one with: quayline token create --for api"
-            error = ForbiddenError(
-                "the token is missing, revoked or not for the API", remedy=remedy
-            )
-            return _refusal(error, 401, {"WWW-Authenticate": "Bearer"})
-        # A sample may be as large as a message, and comes in Base64.
-        limit = 2 * self._engine.settings.limits.message_bytes + 16 * MIB
-        body = await read_at_most(request, limit)
-        if body is None:
-            return _refusal(LimitError(f"the request is larger than {limit:,} bytes"), 413)
-        try:
-            arguments = json.loads(body or b"{}")
-        except (ValueError, RecursionError):
-            return _refusal(InvalidError("the request's body is not JSON"), 400)
-        try:
-            result = await invoke(self._engine, caller, request.path_params["operation"], arguments)
-        except QuaylineError as error:
-            return _refusal(error, _STATUS.get(error.code, 503))
-        return JSONResponse(result, headers={"Cache-Control": "no-store"})
+    def routes(self) -> list[Route]:
+        return [
+            Route("/api", RedirectResponse(_DOCUMENT)),
+            Route(_DOCUMENT, self._describe),
+            Route("/api/{operation}", self._call, methods=["POST"]),
+        ]
 
     def caller(self, request: Request) -> Caller | None:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
@@ -58,8 +48,59 @@ class Api:
             return FOLDER_OWNER
         return identify(self._engine.configuration.accounts, token, "api")
 
+    async def _describe(self, request: Request) -> Response:
+        from quayline.api.openapi import document  # late: most engines are never asked
 
-def _refusal(error: QuaylineError, status: int, headers: dict[str, str] | None = None) -> Response:
+        foreign = await self._refusal_if_foreign(request)
+        return foreign or Response(document(), 200, _HEADERS, "application/json")
+
+    async def _call(self, request: Request) -> Response:
+        if foreign := await self._refusal_if_foreign(request):
+            return foreign
+        if self.caller(request) is None:
+            return _no_token()
+        # A sample may be as large as a message, and comes in Base64.
+        limit = 2 * self._engine.settings.limits.message_bytes + 16 * MIB
+        if (body := await read_at_most(request, limit)) is None:
+            cause, remedy = f"the request is larger than {limit:,} bytes", "send less at a time"
+            return _refusal(LimitError(cause, remedy=remedy), 413)
+        # Again, since a sender can hold back the body until the token has been revoked.
+        if (caller := self.caller(request)) is None:
+            return _no_token()
+        try:
+            name = request.path_params["operation"]
+            return _answer(await invoke(self._engine, caller, name, _arguments(body)), 200)
+        except QuaylineError as error:
+            return _refusal(error, status_of(error))
+
+    async def _refusal_if_foreign(self, request: Request) -> Response | None:
+        if refused := await self._addresses.validate_request(request):
+            cause, remedy = _FOREIGN[refused.status_code]
+            return _refusal(ForbiddenError(cause, remedy=remedy), refused.status_code)
+        return None
+
+
+def _arguments(body: bytes) -> Any:
+    try:
+        return json.loads(body or b"{}")
+    except (ValueError, RecursionError):
+        remedy = "send the arguments as one JSON object"
+        raise InvalidError("the request's body is not JSON", remedy=remedy) from None
+
+
+def _no_token() -> Response:
+    remedy = "make one with: quayline token create --for api"
+    error = ForbiddenError("the token is missing, revoked or not for the API", remedy=remedy)
+    response = _refusal(error, 401)
+    response.headers["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+def _refusal(error: QuaylineError, status: int) -> Response:
     # A person's own input may be repeated to them.
-    refusal = {"code": error.code, "message": error.describe(with_data=True)}
-    return Response(json.dumps(refusal), status, headers, "application/json")
+    return _answer(vars(Refusal(code=error.code, message=error.describe(with_data=True))), status)
+
+
+def _answer(body: Any, status: int) -> Response:
+    # Escaped to ASCII, as text from a message can hold bytes that did not decode.
+    return Response(json.dumps(body, separators=(",", ":")), status, _HEADERS, "application/json")

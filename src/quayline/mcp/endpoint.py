@@ -3,6 +3,7 @@
 import json
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -25,6 +26,7 @@ from quayline.access.own_address import RESOURCE_METADATA_PATH, own_address
 from quayline.errors import ForbiddenError, LimitError, QuaylineError
 from quayline.http_bodies import read_at_most
 from quayline.limits import MIB
+from quayline.mcp import prompts, resources
 from quayline.mcp.tools import Context, ToolCalls, tools
 from quayline.operations.engine import Engine
 from quayline.operations.invoke import note_refusal
@@ -33,12 +35,16 @@ from quayline.operations.invoke import note_refusal
 _READ_PAST_LIMIT = 16 * MIB
 
 _INSTRUCTIONS = """\
-Quayline is a healthcare interface engine. To build a channel: get_schema (kind channel), \
-save_object, push_sample with an invented message, test_step until the run ends, control_channel \
-to deploy, then get_status. Scripts are JavaScript, with source, message (getValue, setValue, \
-getNode, setNode, getCount) and qie.info. Unless an administrator has turned the content switch \
-on, you see no message text, not even in tests: use condition nodes to check values. Never put a \
-real patient's data in a sample, script or description."""
+Quayline is a healthcare interface engine. Before a task, read its guide, a resource: \
+qie://guides/building-a-channel, qie://guides/testing-a-channel or qie://guides/diagnosing-errors. \
+To build: get_schema (kind channel), save_object, push_sample with an invented message, test_step \
+until the run ends, control_channel to deploy, get_status. To diagnose: get_status, \
+search_messages (queue error), get_message_error, reproduce it with a sample, mend, deploy, \
+resolve_errors. Look things up in place of guessing: search_help for the manual, \
+get_code_wizard_reference for the functions of scripts (JavaScript), describe_hl7 for fields. \
+Unless an administrator has turned the content switch on, you see no message text, not even in \
+tests: use condition nodes to check values. Never put a real patient's data in a sample, script \
+or description."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +71,11 @@ class McpEndpoint:
             instructions=_INSTRUCTIONS,
             on_list_tools=_list_tools,
             on_call_tool=ToolCalls(engine),
+            on_list_resources=resources.list_resources,
+            on_list_resource_templates=resources.list_templates,
+            on_read_resource=partial(resources.read_resource, engine),
+            on_list_prompts=prompts.list_prompts,
+            on_get_prompt=partial(prompts.get_prompt, engine),
             get_tool_input_schema=lambda name: (
                 tools()[name].input_schema if name in tools() else None
             ),

@@ -64,7 +64,7 @@ class ToolCalls:
     ) -> types.CallToolResult | types.InputRequiredResult:
         try:
             if refusal := context.request and context.request.state.refusal:
-                note_refusal(self._engine, self._caller(context), refusal.code, params.name)
+                note_refusal(self._engine, caller_of(context), refusal.code, params.name)
                 raise refusal
             if params.request_state is None:
                 return await self._invoke_or_ask(context, params, None)
@@ -80,7 +80,7 @@ class ToolCalls:
     ) -> types.CallToolResult | types.InputRequiredResult:
         while True:
             try:
-                caller, arguments = self._caller(context), params.arguments or {}
+                caller, arguments = caller_of(context), params.arguments or {}
                 result = await invoke(self._engine, caller, params.name, arguments, confirmed)
             except QuestionError as asked:
                 if not _can_ask(context):
@@ -93,22 +93,23 @@ class ToolCalls:
                 text = types.TextContent(text=json.dumps(result, ensure_ascii=False))
                 return types.CallToolResult(content=[text], structured_content=result)
 
-    def _caller(self, context: Context) -> Caller:
-        """As things stand now: a person can take minutes over a confirmation."""
-        caller: Caller | None = context.request.state.identify() if context.request else None
-        if caller is None:
-            raise ForbiddenError("the token no longer opens this server", remedy="sign in again")
-        client = context.session.client_params
-        return replace(caller, client=_printable(client.client_info.name) if client else "")
-
     def _require_yes(
         self, context: Context, params: types.CallToolRequestParams, answer: Any
     ) -> None:
         accepted = isinstance(answer, types.ElicitResult) and answer.action == "accept"
         if not accepted or (answer.content or {}).get(_CONFIRM) is not True:
-            note_refusal(self._engine, self._caller(context), "declined", params.name)
+            note_refusal(self._engine, caller_of(context), "declined", params.name)
             remedy = "nothing was changed; ask them what they want instead"
             raise ConfirmationRequiredError("the person did not confirm", remedy=remedy)
+
+
+def caller_of(context: Context) -> Caller:
+    """As things stand now: a person can take minutes over a confirmation."""
+    caller: Caller | None = context.request.state.identify() if context.request else None
+    if caller is None:
+        raise ForbiddenError("the token no longer opens this server", remedy="sign in again")
+    client = context.session.client_params
+    return replace(caller, client=_printable(client.client_info.name) if client else "")
 
 
 def _can_ask(context: Context) -> bool:

@@ -13,6 +13,7 @@ from quayline.operations import (
     deleting,
     engine_log,
     files,
+    help,  # noqa: A004
     message_search,
     messages,
     objects,
@@ -39,6 +40,7 @@ __all__ = [
     "deleting",
     "engine_log",
     "files",
+    "help",
     "message_search",
     "messages",
     "objects",

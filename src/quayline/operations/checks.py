@@ -47,7 +47,7 @@ class ValidateExpression(Arguments):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Match(Declared):
+class RegexMatch(Declared):
     line: int
     text: str
     groups: list[str | None]
@@ -57,7 +57,7 @@ class Match(Declared):
 class ExpressionVerdict(Verdict):
     next_runs: list[str] | None = None
     formatted: str | None = None
-    matches: list[Match] | None = None
+    matches: list[RegexMatch] | None = None
     truncated: bool | None = None
     timed_out: bool | None = None
 
@@ -93,7 +93,9 @@ async def _regex_verdict(call: Call, arguments: ValidateExpression) -> Expressio
         found: lookups.Found = await call.engine.runners.call(None, "compute", *job)
     except RunnerDiedError:
         found = lookups.Found([], timed_out=True)
-    matches = [Match(line=line, text=text, groups=groups) for line, text, groups in found.matches]
+    matches = [
+        RegexMatch(line=line, text=text, groups=groups) for line, text, groups in found.matches
+    ]
     return ExpressionVerdict(
         valid=True, matches=matches, truncated=found.truncated, timed_out=found.timed_out
     )

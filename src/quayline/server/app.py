@@ -21,13 +21,14 @@ def build_app(engine: Engine, owner_token: str, urls: list[str]) -> Starlette:
     """`urls` are those that the engine is reached by. Another name may be a DNS rebinding."""
     security = TransportSecuritySettings(
         allowed_hosts=[
+            *_LOOPBACK,
             *(f"{host}:*" for host in _LOOPBACK),
             *(urlsplit(url).netloc for url in urls),
         ],
         allowed_origins=[*(f"http://{host}:*" for host in _LOOPBACK), *urls],
     )
     mcp = McpEndpoint(engine, security)
-    api = Api(engine, owner_token)
+    api = Api(engine, owner_token, security)
     home_page = files(__package__).joinpath("home.html").read_text()
 
     async def home(request: Request) -> Response:
@@ -49,12 +50,19 @@ def build_app(engine: Engine, owner_token: str, urls: list[str]) -> Starlette:
         text = await metrics_for(engine, caller)
         return Response(text, headers={"Cache-Control": "no-store"}, media_type=CONTENT_TYPE)
 
+    async def manual(request: Request) -> Response:
+        from quayline.help.site import respond
+
+        return respond(request)
+
     routes = [
         Route("/", home),
         Route("/healthz", health),
         Route("/metrics", metrics),
         Route("/mcp", mcp),
         *sign_in_routes(engine),
-        Route("/api/{operation}", api.call, methods=["POST"]),
+        *api.routes(),
+        Route("/help", manual),
+        Route("/help/{path:path}", manual),
     ]
     return Starlette(routes=routes, lifespan=lambda _: mcp.running())
