@@ -13,6 +13,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support.assistant import Assistant
+from tests.support.browser import Browser
 from tests.support.engine import QUAYLINE, eventually, free_port
 from tests.support.shared import ROOT
 
@@ -52,6 +53,8 @@ def test_every_example_flows_an_assistant_gets_in_and_nothing_is_left(command, t
         token = eventually(lambda: re.search(r'Bearer (\S+)"', output.read_text()), seconds=60)[1]
         printed = dict(re.findall(r"(\w+): +(.+)", output.read_text()))
         assert f"http://127.0.0.1:{port}/mcp" in output.read_text()
+        link = printed["Password"].split()[-1]
+        assert Browser(f"http://127.0.0.1:{port}").set_up(link).is_signed_in()
         assert Path(printed["Examples"]).is_relative_to(ROOT) == (command == QUAYLINE)
         with Assistant(SimpleNamespace(port=port), token) as assistant:
 

@@ -58,4 +58,5 @@ def _normal(password: str) -> str:
 def _hasher() -> "PasswordHasher":
     from argon2 import PasswordHasher
 
-    return PasswordHasher(time_cost=3, memory_cost=19 * 1024, parallelism=1)  # Argon2id, in KiB
+    # Argon2id. glibc gives a block of over 32 MiB back to the system, and would keep a smaller one.
+    return PasswordHasher(time_cost=1, memory_cost=46 * 1024, parallelism=1)

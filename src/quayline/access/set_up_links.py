@@ -3,7 +3,6 @@
 import secrets
 import time
 
-from quayline.access.audit import AuditLog
 from quayline.access.callers import FOLDER_OWNER, digest_of
 from quayline.errors import InvalidError
 from quayline.storage.accounts import Accounts
@@ -20,15 +19,13 @@ def make_link(accounts: Accounts, user: str, engine_url: str) -> str:
     return f"{engine_url}/set-up?code={code}"
 
 
-def first_link(configuration: Configuration, audit: AuditLog, engine_url: str) -> str | None:
+def first_link(configuration: Configuration, engine_url: str) -> str | None:
     """For `admin`, at the first start only: logs outlive starts, and more people read them."""
-    name = FOLDER_OWNER.user.name
     if _OFFERED in configuration.settings():
         return None
-    audit.record("FIRST_START", FOLDER_OWNER, userName=name)
     with configuration.database:
         configuration.set_setting(_OFFERED, True)
-        return make_link(configuration.accounts, name, engine_url)
+        return make_link(configuration.accounts, FOLDER_OWNER.user.name, engine_url)
 
 
 def user_of_link(accounts: Accounts, code: str) -> str:

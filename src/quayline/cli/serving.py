@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from quayline.cli.engines import Data, data_folder
-from quayline.errors import AuditUnavailableError, UnavailableError
+from quayline.errors import UnavailableError
 
 if TYPE_CHECKING:
     from quayline.operations.engine import Engine
@@ -43,8 +43,8 @@ def serve(
             f"Quayline is running at {engine.url}, with its data in {engine.folder.path}",
             flush=True,
         )
-        with suppress(UnavailableError, AuditUnavailableError):  # a full disk must not stop it
-            if link := first_link(engine.configuration, engine.audit, engine.url):
+        with suppress(UnavailableError):  # a full disk must not stop it
+            if link := first_link(engine.configuration, engine.url):
                 print(f"Choose a password for the user admin within 24 hours: {link}", flush=True)
 
     uvloop.run(supervise(data_folder(), host, port, public_url, announce))
