@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from quayline.connections.base import RefusedError
+from quayline.connections.sql_states import listed_state
 from quayline.content import storable
 from quayline.errors import LimitError, NoMatchError, ParseError, QuaylineError, UnavailableError
 
@@ -64,6 +65,9 @@ class Facts:
     error_code: str | None = None
     http_status: int | None = None
     sql_state: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "sql_state", listed_state(self.sql_state))
 
 
 @dataclass(frozen=True)

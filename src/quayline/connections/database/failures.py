@@ -1,6 +1,7 @@
 """Tells a database that is away from one that refuses, in words that never quote it."""
 
 from quayline.connections.base import AwayError, RefusedError, Stage, away
+from quayline.connections.sql_states import listed_state
 
 Words = tuple[str, str]
 
@@ -49,8 +50,7 @@ def by_state(state: str, text: str, stage: Stage) -> AwayError | RefusedError:
 
 def refusal(state: str, text: str = "") -> RefusedError:
     why, remedy = _REFUSALS.get(state[:2], ("it failed", "read the database's own words"))
-    # A procedure can raise any five characters, so only a standard class is shown to everyone.
-    shown = f" (SQLSTATE {state})" if state[:2] in _REFUSALS else ""
+    shown = f" (SQLSTATE {listed_state(state)})" if state[:2] in _REFUSALS else ""
     error = RefusedError(f"the database refused the query: {why}{shown}", remedy=remedy)
     error.sql_state, error.text = state, text
     return error
