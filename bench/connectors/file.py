@@ -31,7 +31,7 @@ class Client(ExitStack):
 
 class Drop(FolderIn):
     server_type = Local
-    loads: ClassVar = {"small": (SMALL, 5000), "large": (LARGE, 50), "50000": (SMALL, 50_000)}
+    loads: ClassVar = {"small": (SMALL, 5000), "large": (LARGE, 150), "50000": (SMALL, 50_000)}
 
     @staticmethod
     def bare(job: Job) -> None:
@@ -40,6 +40,7 @@ class Drop(FolderIn):
 
 class Pickup(FolderOut):
     server_type = Local
+    loads: ClassVar = {"small": (SMALL, 600), "large": (LARGE, 150)}
 
     @staticmethod
     def bare(job: Job) -> None:

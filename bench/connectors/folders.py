@@ -59,7 +59,7 @@ class _Folder:
 
 class FolderIn(_Folder, In):
     is_polled = True
-    loads: ClassVar = {"small": (SMALL, 300), "large": (LARGE, 20)}
+    loads: ClassVar = {"small": (SMALL, 300), "large": (LARGE, 50)}
 
     def start(self) -> None:
         super().start()
@@ -73,7 +73,7 @@ class FolderIn(_Folder, In):
 
 
 class FolderOut(_Folder, Out):
-    loads: ClassVar = {"small": (SMALL, 200), "large": (LARGE, 20)}
+    loads: ClassVar = {"small": (SMALL, 200), "large": (LARGE, 50)}
 
     def arrived(self) -> int:
         return sum(1 for _ in self.served.iterdir())

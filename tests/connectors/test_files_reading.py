@@ -202,7 +202,7 @@ class Recording:
     def read_until(self, folder, is_done, **settings):
         async def run():
             given = {"type": "file", "path": str(folder), "pollSeconds": 0.05, **settings}
-            source = validate(CONNECTORS["file"].source, given).open(self)
+            source = validate(CONNECTORS[given["type"]].source, given).open(self)
             await source.start()
             await asyncio.to_thread(eventually, is_done)
             await source.stop()
