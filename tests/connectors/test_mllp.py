@@ -195,7 +195,7 @@ def test_limits_of_size_and_connections_are_refused_clearly_and_harm_nothing_els
 
 def test_a_message_too_large_to_parse_beside_the_sockets_is_still_delivered(engine, receiver):
     message = admission("1") + b"NTE|1||" + b"x" * 5_000_000 + b"\r"
-    assert send(relay(engine, receiver), message, b"x" * 1_000_000) == ["AA", "AR"]
+    assert send(relay(engine, receiver), message, b"x" * 3_000_000) == ["AA", "AR"]
     eventually(lambda: receiver.messages == [message])
 
 

@@ -290,3 +290,11 @@ class TestAcknowledgements:
         data = f"MSH|^~\\&|||||||ACK|9|P|2.5.1|||{accept_type}\rMSA|AA|1\r".encode()
         answer = acks.read_ack(HL7.acknowledge(data, refusal).decode())
         assert (answer and answer.code) == code
+
+
+@given(
+    st.lists(st.sampled_from([b"MSH|^~\\&|", b"\r", b"\n", b" ", b"\x0b", b"BTS", b"PID|1", b"|"]))
+)
+def test_the_quick_way_to_a_frames_members_agrees_with_splitting(pieces):
+    frame = b"MSH|^~\\&|" + b"".join(pieces)
+    assert configured("hl7").members_of(frame) == list(configured("hl7").split([frame]))

@@ -62,6 +62,10 @@ class Format(ABC, Generic[OptionsT]):
             self.limits.check_size(len(whole))
         yield bytes(whole)
 
+    def members_of(self, frame: bytes) -> list[bytes]:
+        """What `split` gives of bytes that are all at hand."""
+        return list(self.split([frame]))
+
     def read_all(self, data: bytes, path: str, *, as_nodes: bool = False) -> list[str]:
         """What a path matches in each message of a file, in order, or else in its envelope."""
 

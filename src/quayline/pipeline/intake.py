@@ -30,7 +30,7 @@ class Intake(NamedTuple):
 
 def take_in(message_format: Format[Any], frame: bytes) -> Intake:
     try:
-        bodies = list(message_format.split([frame]))
+        bodies = message_format.members_of(frame)
     except QuaylineError as error:
         return refused(message_format, frame, error)
     if len(bodies) == 1 and bodies[0].strip() == frame.strip():

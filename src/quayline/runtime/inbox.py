@@ -26,7 +26,7 @@ from quayline.storage.writes import HAND_OVER
 
 log = logging.getLogger(__name__)
 
-_LARGEST_PARSED_HERE = 512 * 1024
+_LARGEST_PARSED_HERE = 2 * 1024 * 1024
 _NO_REPLY = b""
 
 

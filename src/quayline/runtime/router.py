@@ -1,6 +1,5 @@
 """Takes a channel's inbound messages, in order, through its graph and into its queues."""
 
-import asyncio
 from collections import Counter
 from itertools import takewhile
 from typing import NamedTuple
@@ -15,6 +14,9 @@ from quayline.runtime.runners import DEATHS_TO_BLAME, RunnerDiedError
 from quayline.scripting.scope import Context
 from quayline.storage.queues import BATCH_COUNT
 
+_SECONDS_BETWEEN_TRIPS = 0.005
+_FULL_ENOUGH = 16
+
 
 class _Routed(NamedTuple):
     batch: list[Incoming]
@@ -24,22 +26,22 @@ class _Routed(NamedTuple):
 
 class Router:
     def __init__(self, context: ChannelContext) -> None:
-        self.between_batches = asyncio.Lock()
         self.chore = Chore(f"channel {context.channel_id}", self._route_batch)
         self._context = context
         self._queues = context.queues
         self._deaths: Counter[int] = Counter()
         self._blamed: dict[int, Failure] = {}
         self._unrecorded: _Routed | None = None
+        self._next_trip = 0.0
         self._batch_sizes = {False: BATCH_COUNT, True: BATCH_COUNT}
         """For inbound and for spawned messages."""
 
     async def stop(self) -> None:
+        """A batch that takes too long is broken off with nothing stored, and will run again."""
         await self.chore.stop()
-        self.forget_unrecorded()
+        self._forget_unrecorded()
 
-    def forget_unrecorded(self) -> None:
-        """Its messages will run again."""
+    def _forget_unrecorded(self) -> None:
         if self._unrecorded:
             self._unrecorded.host.close()
             self._unrecorded = None
@@ -51,15 +53,23 @@ class Router:
     async def _route_batch(self) -> bool:
         if not self._has_work:
             return False
-        async with self.between_batches:
-            # After a full disk only the commit is tried again, so that scripts do not run twice.
-            routed = self._unrecorded = self._unrecorded or await self._route()
-            await self._queues.record(routed.outcomes, self._context.plan.revision)
-            self.forget_unrecorded()
+        await self._let_batch_gather()
+        # After a full disk only the commit is tried again, so that scripts do not run twice.
+        routed = self._unrecorded = self._unrecorded or await self._route()
+        await self._queues.record(routed.outcomes, self._context.plan.revision)
+        self._forget_unrecorded()
         if self._context.replies:
             self._pass_on_replies(routed)
         self._context.wake()
         return self._has_work
+
+    async def _let_batch_gather(self) -> None:
+        """A trip to a runner costs as much as several messages, so a quick feed makes fewer."""
+        clock, counts = asyncio.get_running_loop().time, self._queues.counts
+        is_trickle = counts.inbound == counts.unrouted < _FULL_ENOUGH
+        if is_trickle and not self._context.replies and (left := self._next_trip - clock()) > 0:
+            await asyncio.sleep(left)
+        self._next_trip = clock() + _SECONDS_BETWEEN_TRIPS
 
     async def _route(self) -> _Routed:
         spawned, host = bool(self._queues.counts.spawned), self._context.host()
