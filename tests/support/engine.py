@@ -20,7 +20,9 @@ QUAYLINE = [sys.executable, "-m", "quayline"]
 
 # Below the range from which the system picks, and apart for each of pytest's workers.
 _WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
-_PORTS = count(11_000 + _WORKER % 20 * 1000 + random.randrange(500))
+_WORKERS = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))
+_START = random.Random(os.environ.get("PYTEST_XDIST_TESTRUNUID")).randrange(11_000, 17_000)
+_PORTS = count(_START + _WORKER, _WORKERS)
 
 
 def free_port():
