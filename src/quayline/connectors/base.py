@@ -185,6 +185,16 @@ class Destination(Protocol):
     async def close(self) -> None: ...
 
 
+@dataclass
+class BatchError(Exception):
+    """One message of a batch cannot be sent. Both numbers are those of an `Outgoing`."""
+
+    error: QuaylineError
+    blamed: int | None
+    unwritten: int | None
+    """All before this one are delivered."""
+
+
 class BatchDestination(Destination, Protocol):
     async def send_batch(self, messages: AsyncIterator[Outgoing]) -> Result:
         """One or more, as a whole. After a crash the very same messages are offered again."""

@@ -23,7 +23,7 @@ class Chore:
         self._name = name
         self._step = step
         self._woken = asyncio.Event()
-        self._stop_asked = asyncio.Event()
+        self._hurried = asyncio.Event()
         self._pause = _FIRST_PAUSE
         self._task: asyncio.Task[None] | None = None
 
@@ -34,10 +34,15 @@ class Chore:
     def start(self) -> None:
         if self._task is None:
             self.stopping, self._pause = False, _FIRST_PAUSE
-            self._stop_asked.clear()
             self._task = asyncio.create_task(self._run(), name=self._name)
 
     def wake(self) -> None:
+        self._woken.set()
+
+    def hurry(self) -> None:
+        """Wake it even from a nap or a back-off."""
+        self._pause = _FIRST_PAUSE
+        self._hurried.set()
         self._woken.set()
 
     def made_progress(self) -> None:
@@ -46,16 +51,15 @@ class Chore:
             self.fault, self._pause = None, _FIRST_PAUSE
 
     async def nap(self, seconds: float) -> None:
-        """Sleep, but not past a stop."""
+        """Sleep, but not past a `hurry` or a stop."""
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._stop_asked.wait(), max(seconds, 0))
+            await asyncio.wait_for(self._hurried.wait(), max(seconds, 0))
 
     async def stop(self) -> None:
         """The step under way may finish, within reason."""
         if task := self._task:
             self.stopping = True
-            self._stop_asked.set()
-            self.wake()
+            self.hurry()
             await asyncio.wait([task], timeout=_SECONDS_TO_FINISH)
             task.cancel()
             await asyncio.wait([task])
@@ -64,6 +68,7 @@ class Chore:
     async def _run(self) -> None:
         while not self.stopping:
             self._woken.clear()
+            self._hurried.clear()
             try:
                 more = await self._step()
             except UnavailableError as error:

@@ -7,6 +7,7 @@ from typing import cast
 from quayline.connections.base import AwayError
 from quayline.connectors.base import (
     BatchDestination,
+    BatchError,
     Delivered,
     Destination,
     Outgoing,
@@ -32,7 +33,7 @@ _LONGEST_RESPONSE_KEPT = 16 * 1024 * 1024
 class Lane:
     def __init__(self, context: ChannelContext, node: DestinationNode) -> None:
         self.attempts = 0
-        self.unsettled: tuple[Queued, Result | Failure] | None = None
+        self.unsettled: tuple[Sequence[Queued], Result | Failure] | None = None
         """It was sent, but its mark has had to wait, and it must not be sent again."""
         self._context = context
         self._node = node
@@ -48,19 +49,48 @@ class Lane:
         async def attempt() -> Result:
             return await self._opened().send(await self._outgoing(queued))
 
-        self.unsettled = queued, await self._result_of(queued, attempt())
+        self.unsettled = (queued,), await self._result_of(queued, attempt())
 
-    async def send_batch(self, head: Queued, ids: Sequence[int], sent: list[Queued]) -> None:
-        """`sent` gathers each output that the connector took, without its body."""
+    async def send_batch(self, ids: Sequence[int]) -> None:
+        """One that cannot be written fails alone, once those before it have had their turn."""
+        head, taken = await self._context.queues.output(ids[0]), list[Queued]()
+        blamed = ids[0]
 
         async def messages() -> AsyncIterator[Outgoing]:
             for output_id in ids:
                 queued = await self._context.queues.output(output_id)
-                sent.append(queued._replace(body=b""))
-                yield await self._outgoing(queued)
+                try:
+                    outgoing = await self._outgoing(queued)
+                except (QuaylineError, RunnerDiedError) as error:
+                    if isinstance(error, UnavailableError) or not taken:
+                        raise
+                    return
+                taken.append(queued._replace(body=b"") if taken else queued)
+                yield outgoing
 
-        sending = cast(BatchDestination, self._opened()).send_batch(messages())
-        self.unsettled = head, await self._result_of(head, sending)
+        async def attempt() -> Result:
+            nonlocal blamed
+            try:
+                return await cast(BatchDestination, self._opened()).send_batch(messages())
+            except BatchError as broken:
+                if broken.unwritten in (None, head.id):
+                    blamed = broken.blamed or blamed
+                    raise broken.error from None
+                del taken[ids.index(broken.unwritten) :]
+                return Delivered()
+
+        result = await self._result_of(head, attempt())
+        if isinstance(result, Failure | Transient):
+            taken = [next((each for each in taken if each.id == blamed), head)]
+        self.unsettled = taken, result
+
+    def forget(self, output_id: int) -> None:
+        """It has left the queue some other way."""
+        if self.unsettled:
+            left = [each for each in self.unsettled[0] if each.id != output_id]
+            self.unsettled = (left, self.unsettled[1]) if left else None
+        if output_id == self._head:
+            self.attempts = 0
 
     async def judge(self, host: Host | None) -> Delivery:
         """What to store of the unsettled message. Raises `AwayError` to have it sent again.
@@ -68,7 +98,7 @@ class Lane:
         With a host, the response script has the last word on whatever the receiver answered.
         """
         assert self.unsettled
-        queued, result = self.unsettled
+        queued, result = self.unsettled[0][0], self.unsettled[1]
         if isinstance(result, Failure):
             return Delivery(failure=result)
         if isinstance(result, Transient):

@@ -80,16 +80,17 @@ class LiveChannel:
 
     async def deploy(self, plan: Plan) -> None:
         """Change revision between two batches. If that fails, the old one keeps running."""
+        await self._check_nothing_is_stranded(plan)  # so that a refusal breaks nothing off
         await self._restoring.stop()
+        await self._router.stop()
         try:
-            async with self._router.between_batches:
-                await self._change_to(plan)
+            await self._change_to(plan)
         finally:
             if self._wanted:
                 self._restoring.start()
+            if self._state is not ChannelState.STOPPED:
+                self._start_chores()
         await self._schedule.keep_time(running=self._state is ChannelState.STARTED)
-        if self._state is not ChannelState.STOPPED:
-            self._start_chores()
         self._pruner.consider()
 
     async def control_destination(self, node: str, action: str) -> None:
@@ -105,12 +106,7 @@ class LiveChannel:
             "skip": outbox.skip,
             "retry": outbox.send_now,
         }
-        await outbox.chore.stop()
-        try:
-            await actions[action]()
-        finally:
-            if self._state is not ChannelState.STOPPED:
-                outbox.start()
+        await actions[action]()
 
     async def close(self) -> None:
         await self.set_state(ChannelState.STOPPED)
@@ -160,7 +156,6 @@ class LiveChannel:
 
     async def _change_to(self, plan: Plan) -> None:
         old = self._context.plan.channel
-        self._router.forget_unrecorded()
         await self._check_nothing_is_stranded(plan)
         if self._state is not ChannelState.STOPPED:
             new = set(plan.channel.scheduled("beforeStart")) - set(old.scheduled_scripts)
@@ -168,11 +163,11 @@ class LiveChannel:
                 plan, [each for each in plan.channel.scheduled_scripts if each in new]
             )
         await self._replace_source(plan)
-        for node, settings in old.destinations.items():
-            if plan.channel.destinations.get(node) != settings:
-                await self._outboxes[node].stop()
-            if node not in plan.channel.destinations:
-                del self._outboxes[node]
+        kept = plan.channel.destinations
+        changed = [node for node, each in old.destinations.items() if kept.get(node) != each]
+        await asyncio.gather(*(self._outboxes[node].stop() for node in changed))
+        for node in old.destinations.keys() - kept.keys():
+            del self._outboxes[node]
         self._context.plan = plan
         await self._add_outboxes(plan)
 
@@ -202,6 +197,12 @@ class LiveChannel:
     async def _check_nothing_is_stranded(self, plan: Plan) -> None:
         mappings = {node.id for node in plan.channel.nodes if isinstance(node, MappingNode)}
         dropped = self._context.plan.channel.destinations.keys() - plan.channel.destinations.keys()
+        for node in dropped & set(self.rework.feeds):
+            raise InvalidError(
+                "a backfill is feeding this node, and the new revision drops it",
+                place=f"nodes[{node}]",
+                remedy="wait for the backfill, or cancel it",
+            )
         stranded = {node: self.queues.counts.waiting[node] for node in dropped}
         spawners = await self.queues.spawners()
         stranded |= {node: count for node, count in spawners.items() if node not in mappings}

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from contextlib import nullcontext
+from datetime import datetime
 from enum import StrEnum
 from itertools import takewhile
 from typing import Any
@@ -11,6 +12,9 @@ from typing import Any
 from quayline.connectors.base import Batching
 from quayline.connectors.channel import ChannelDestinationSettings
 from quayline.documents.nodes import DestinationNode
+from quayline.errors import InvalidError
+from quayline.expressions.cron import compile_cron
+from quayline.expressions.zones import local_zone
 from quayline.pipeline.failures import Facts, Failure, FailureKind
 from quayline.pipeline.order_keys import are_comparable
 from quayline.pipeline.outcomes import Outcome
@@ -36,7 +40,7 @@ class OutboxState(StrEnum):
 
 
 class Outbox:
-    """Its state changes only while its chore is stopped, or from within that chore."""
+    """Of the controls only `skip` breaks off a send, since the message would be sent twice."""
 
     def __init__(self, context: ChannelContext, node: str) -> None:
         self.node = node
@@ -50,6 +54,7 @@ class Outbox:
         self._marking = asyncio.Lock()
         self._timer: Timer | None = None
         self._batch_is_due = False
+        self._rewinds_seen = 0
 
     @property
     def attempts(self) -> int:
@@ -80,31 +85,47 @@ class Outbox:
         await asyncio.gather(*(lane.close() for lane in lanes))
 
     async def send_now(self) -> None:
-        """A batch leaves as it is. For other queues, starting again is what ends the back-off."""
+        """Ends a back-off. A batch leaves as it is."""
         self._batch_is_due = True
-        self.chore.wake()
+        self.chore.hurry()
 
     async def pause(self) -> None:
-        if self.state is OutboxState.RUNNING:  # a hold must be ended by a choice: resume or skip
-            await self._change(OutboxState.PAUSED, self._rejected_in_a_row, [], resend=False)
+        async with self._marking:
+            if self.state is OutboxState.RUNNING:  # a hold is ended by a choice: resume or skip
+                await self._change(OutboxState.PAUSED, self._rejected_in_a_row, [], resend=False)
 
     async def resume(self) -> None:
         """After a hold, the rejected messages go first: the receiver was probably at fault."""
-        rejected = self._rejected_in_a_row if self.state is OutboxState.HELD else []
-        if self.state is not OutboxState.PAUSED:
-            rejected = [*{*rejected, *await self._queues.held_outputs(self.node)}]
-        await self._change(OutboxState.RUNNING, [], rejected, resend=True)
+        async with self._marking:
+            rejected = self._rejected_in_a_row if self.state is OutboxState.HELD else []
+            if self.state is not OutboxState.PAUSED:
+                rejected = [*{*rejected, *await self._queues.held_outputs(self.node)}]
+            await self._change(OutboxState.RUNNING, [], rejected, resend=True)
 
     async def skip(self) -> None:
         """Move past the rejected messages that hold things up, or else past the head."""
-        holding = await self._queues.held_outputs(self.node)
-        if self.state is OutboxState.HELD or holding:
-            state = OutboxState.RUNNING if self.state is OutboxState.HELD else self.state
-            await self._change(state, [], holding, resend=False)
-        elif heads := await self._queues.next_outbound(self.node):
-            self._lane(self._lane_number(heads[0])).unsettled = None
-            skipped = Failure(Facts(kind=FailureKind.SKIPPED, node=self.node))
-            await self._mark(heads[:1], Delivery(failure=skipped), self.attempts, {"batch": None})
+        async with self._marking:
+            holding = await self._queues.held_outputs(self.node)
+            if self.state is OutboxState.HELD or holding:
+                state = OutboxState.RUNNING if self.state is OutboxState.HELD else self.state
+                await self._change(state, [], holding, resend=False)
+                return
+        if not (head := await self._queues.waiting_ids(self.node, 1)):
+            return
+        was_running = self.chore.running
+        await self.chore.stop()
+        try:
+            if await self._queues.waiting_ids(self.node, 1) != head:
+                cause = "the first message left the queue meanwhile, so none was skipped"
+                raise InvalidError(cause, remedy="look at the queue again")
+            skipped = Delivery(failure=Failure(Facts(kind=FailureKind.SKIPPED, node=self.node)))
+            queued = await self._queues.output(head[0])
+            await self._mark([queued], skipped, self.attempts, {"batch": None})
+            for lane in self._lanes.values():
+                lane.forget(queued.id)
+        finally:
+            if was_running:
+                self.chore.start()
 
     @property
     def _settings(self) -> DestinationNode:
@@ -123,9 +144,6 @@ class Outbox:
         is_hand_over = self._settings.connector.type == "channel"  # it tells repeats by their order
         return channel.lanes if channel.order_key and not is_hand_over else 1
 
-    def _lane_number(self, queued: Queued) -> int:
-        return queued.order_key % self._lane_count
-
     def _lane(self, number: int) -> Lane:
         if number not in self._lanes:
             self._lanes[number] = Lane(self._context, self._settings)
@@ -136,32 +154,36 @@ class Outbox:
     ) -> None:
         values = {"state": state, "rejected": rejected}
         await self._queues.release(self.node, released, values, resend=resend)
-        await self._queues.file.sync()
         self.state, self._rejected_in_a_row = state, rejected
+        self.chore.fault = None  # it may be about a message that is no longer at the head
+        self.chore.hurry()
+        await self._queues.file.sync()
 
     async def _deliver_some(self) -> bool:
-        batching = self._settings.connector.batching
-        for lane in [] if batching else list(self._lanes.values()):
+        batching, lanes = self._settings.connector.batching, self._lane_count
+        for number, lane in list(self._lanes.items()):
             if lane.unsettled:
-                await self._settle(lane, [lane.unsettled[0]])
+                await self._settle(lane, {"batch": None} if batching else {})
+            if number >= lanes:
+                await self._lanes.pop(number).close()
         if not self._may_send or not self._queues.counts.waiting[self.node]:
             self._batch_is_due = False
             return False
         if batching:
             return await self._deliver_batch(batching)
-        lanes = self._lane_count
         waiting = await self._queues.next_outbound(self.node, lanes)
+        self._rewinds_seen = self._queues.rewinds
         if lanes == 1:
             await self._deliver_in_order(self._lane(0), waiting)
         elif waiting:
-            await self._deliver_side_by_side(waiting)
+            await self._deliver_side_by_side(waiting, lanes)
         return bool(waiting)
 
-    async def _deliver_side_by_side(self, waiting: list[Queued]) -> None:
+    async def _deliver_side_by_side(self, waiting: list[Queued], lanes: int) -> None:
         shares: dict[int, list[Queued]] = {}
         first = waiting[0].order_key
         for queued in takewhile(lambda each: are_comparable(each.order_key, first), waiting):
-            shares.setdefault(self._lane_number(queued), []).append(queued)
+            shares.setdefault(queued.order_key % lanes, []).append(queued)
         work = (self._deliver_in_order(self._lane(number), some) for number, some in shares.items())
         for result in await asyncio.gather(*work, return_exceptions=True):
             if result:
@@ -169,43 +191,52 @@ class Outbox:
 
     async def _deliver_in_order(self, lane: Lane, waiting: list[Queued]) -> None:
         for queued in waiting:
-            if not self._may_send:
+            if not self._may_send or self._rewinds_seen != self._queues.rewinds:
                 return
             await lane.send(queued)
-            if (await self._settle(lane, [queued])).holds_key:
+            if (await self._settle(lane, {})).holds_key:
                 return  # some of the rest may have that key
             self.chore.made_progress()
 
     async def _deliver_batch(self, batching: Batching) -> bool:
-        """A batch's size is stored before it is sent, so that a repeat has the same messages."""
-        size = (await self._queues.state(self.node)).get("batch")
-        if size is None:
-            most, waiting = batching.count or _LARGEST_BATCH, self._queues.counts.waiting[self.node]
-            if waiting < most and not self._batch_is_due:
+        """A batch's bounds are stored before it is sent, so that a repeat has the same messages."""
+        counts, lane = self._queues.counts, self._lane(0)
+        bounds = (await self._queues.state(self.node)).get("batch")
+        if bounds is None:
+            most, waiting = batching.count or _LARGEST_BATCH, counts.waiting[self.node]
+            if waiting < most and not (self._batch_is_due or await self._is_overdue(batching)):
                 return False
-            size, self._batch_is_due = min(waiting, most), waiting > most and self._batch_is_due
-            await self._queues.set_state(self.node, {"batch": size})
-        ids, lane = await self._queues.waiting_ids(self.node, size), self._lane(0)
-        sent: list[Queued] = []
-        await lane.send_batch(await self._queues.output(ids[0]), ids, sent)
+            if await self._queues.awaits_rerun(self.node):
+                return False
+            bounds = min(waiting, most), counts.last_output
+            self._batch_is_due &= waiting > most
+            await self._queues.set_state(self.node, {"batch": bounds})
+        if not (ids := await self._queues.waiting_ids(self.node, *bounds)):
+            await self._queues.set_state(self.node, {"batch": None})  # they left one by one
+            return True
+        await lane.send_batch(ids)
         assert lane.unsettled
-        # A message that the connector cannot write is the last that it took, and fails alone.
-        culprit = isinstance(lane.unsettled[1], Failure)
-        self._batch_is_due |= culprit
-        await self._settle(
-            lane, (sent[-1:] if culprit else sent) or [lane.unsettled[0]], {"batch": None}
-        )
+        sent = len(lane.unsettled[0])
+        await self._settle(lane, {"batch": None})
+        self._batch_is_due |= sent < len(ids)
         return True
 
-    async def _settle(
-        self, lane: Lane, sent: Sequence[Queued], state: dict[str, Any] | None = None
-    ) -> Delivery:
-        settings = self._settings
+    async def _is_overdue(self, batching: Batching) -> bool:
+        """Its time may have come while the channel was stopped, or the destination paused."""
+        if not (batching.cron and (since := await self._queues.oldest(self.node))):
+            return False
+        zone = local_zone()
+        due = compile_cron(batching.cron).next_after(datetime.fromtimestamp(since, zone))
+        return due is not None and due.timestamp() <= datetime.now(zone).timestamp()
+
+    async def _settle(self, lane: Lane, changes: dict[str, Any]) -> Delivery:
+        assert lane.unsettled
+        sent, settings = lane.unsettled[0], self._settings
         with nullcontext() if settings.response_script is None else self._context.host() as host:
             delivery = await lane.judge(host)
             if _is_rejection(delivery) and settings.retry.on_reject == "holdKey":
                 delivery = delivery._replace(holds_key=True)
-            await self._mark(sent, delivery, lane.attempts, state or {})
+            await self._mark(sent, delivery, lane.attempts, changes)
         lane.unsettled, lane.attempts = None, 0
         if delivery.outcome:
             self._context.wake()
@@ -222,6 +253,9 @@ class Outbox:
                 state = OutboxState.HELD if len(rejected) >= most else state
             elif delivery.failure is None and state is not OutboxState.HELD:
                 rejected = []
+            elif delivery.failure is None:
+                # It was under way on another lane. To resend those of its key would reorder them.
+                rejected = await self._queues.of_other_keys(rejected, sent[0].order_key)
             if rejected != self._rejected_in_a_row:
                 changes = changes | {"state": state, "rejected": rejected}
             await self._queues.settle(sent, delivery, attempts, changes)

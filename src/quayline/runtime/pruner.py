@@ -22,7 +22,8 @@ class Pruner:
     def consider(self) -> None:
         """Begin a pass, if anything has changed that could give it work."""
         counts, retention = self._context.queues.counts, self._context.plan.channel.retention
-        seen = (retention, counts.received, counts.waiting.total() + counts.errors.total())
+        unfinished = counts.unrouted + counts.waiting.total() + counts.errors.total()
+        seen = (retention, counts.received, unfinished)
         is_due = seen != self._seen or time.monotonic() - self._began > _IDLE_SECONDS
         if is_due and self._after is None:
             self._seen, self._began, self._after = seen, time.monotonic(), 0

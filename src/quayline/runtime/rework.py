@@ -1,28 +1,30 @@
 """What people do to a live channel's stored messages: resubmit, discard and backfill."""
 
+import asyncio
 import json
 import time
 from collections.abc import Sequence
 from typing import Any
 
 from quayline.errors import InvalidError, suggest
-from quayline.runtime.channel_context import ChannelContext
+from quayline.runtime.channel_context import ChannelContext, Parcel
 from quayline.runtime.chore import Chore
 from quayline.runtime.inbox import ChannelInbox
 from quayline.runtime.status import BackfillStatus
 from quayline.scripting.scope import Context
 from quayline.storage import reruns
-from quayline.storage.writes import Writes
+from quayline.storage.writes import APART, HAND_OVER, Writes
 
 _BACKFILL = "@backfill"
 _CHUNK = 500
 _MOST_COPIES_AHEAD = 1000
 _TICK_SECONDS = 0.1
 
-_UNREAD_FRAME = """
+_UNREAD_FRAME = f"""
     SELECT coalesce(parent.body, own.body), own.metadata
     FROM messages AS own LEFT JOIN messages AS parent ON parent.id = own.parent_id
-    WHERE own.id = ? AND own.id NOT IN (SELECT message_id FROM routes)
+    WHERE own.id = ? AND own.context != '{APART}'
+        AND own.id NOT IN (SELECT message_id FROM routes)
         AND (SELECT count(*) FROM messages WHERE parent_id = own.parent_id) <= 1"""
 
 
@@ -34,10 +36,16 @@ class Rework:
         self._inbox = inbox
         self._job: dict[str, Any] = {}
         self._left = 0
+        self._resolving = asyncio.Lock()
 
     async def load(self) -> None:
         self._job = await self._queues.state(_BACKFILL)
         self._left = (await self._queues.file.database()).one("SELECT count(*) FROM backfill")
+
+    @property
+    def feeds(self) -> list[str]:
+        """The destinations of the running backfill."""
+        return self._job["to"] if self._left else []
 
     def status(self) -> BackfillStatus | None:
         if not self._left:
@@ -47,45 +55,47 @@ class Rework:
     async def resolve(self, action: str, ids: Sequence[int], edit: bytes | None, user: str) -> int:
         """Gives how many of them were in the error queue."""
         count = 0
-        for start in range(0, len(ids), _CHUNK):
-            some = list(ids[start : start + _CHUNK])
-            received = await self._receive_again(some, edit) if action == "resubmit" else []
-            database, writes = await self._queues.file.database(), Writes(self._queues.counts)
-            done = reruns.discard(database, writes, received if action == "resubmit" else some)
-            if action == "resubmit":
-                done += reruns.resubmit(database, writes, list({*some} - {*received}), edit)
-            words = (
-                "Discarded"
-                if action == "discard"
-                else "Edited and resubmitted"
-                if edit
-                else "Resubmitted"
-            )
-            for message_id in done:
-                writes.add_note(message_id, f"{words} by {user}.")
-            writes.commit(database)
-            count += len(done)
-            await self._inbox.commits.add([], {})  # syncs it, and wakes the router
+        async with self._resolving:
+            for start in range(0, len(ids), _CHUNK):
+                count += await self._resolve(action, ids[start : start + _CHUNK], edit, user)
         return count
 
     async def backfill(self, ids: Sequence[int], to: list[str], rate: float) -> None:
         """With no ids, stops the one that is running."""
+        database = await self._queues.file.database()
         if ids and self._left:
             raise InvalidError("the channel has a backfill running", remedy="wait, or cancel it")
         destinations = self._context.plan.channel.destinations
         for node in set(to) - destinations.keys():
             cause = "the deployed revision has no such destination"
             raise InvalidError(cause, place="to", remedy=suggest(node, destinations), data=node)
-        database, writes = await self._queues.file.database(), Writes(self._queues.counts)
+        writes = Writes(self._queues.counts)
         writes.rows["DELETE FROM backfill WHERE ?"].append((True,))
         writes.rows["INSERT INTO backfill VALUES (?)"] += [(each,) for each in ids]
         writes.set_state(_BACKFILL, {"to": to, "rate": rate})
         writes.commit(database)
         self._job, self._left = {"to": to, "rate": rate}, len(ids)
+        self.chore.hurry()
         await self._inbox.commits.add([], {})
-        self.chore.wake()
 
-    async def _receive_again(self, ids: list[int], edit: bytes | None) -> list[int]:
+    async def _resolve(self, action: str, ids: Sequence[int], edit: bytes | None, user: str) -> int:
+        anew = await self._receive_again(ids, edit) if action == "resubmit" else []
+        database, writes = await self._queues.file.database(), Writes(self._queues.counts)
+        if action == "resubmit":
+            done = reruns.discard(database, writes, anew)
+            done += reruns.resubmit(database, writes, list({*ids} - {*anew}), edit)
+            words = "Resubmitted" if edit is None else "Edited and resubmitted"
+        else:
+            done, words = reruns.discard(database, writes, ids), "Discarded"
+        for message_id in done:
+            writes.add_note(message_id, f"{words} by {user}.")
+        writes.set_state(HAND_OVER, dict.fromkeys(map(_queue_of, anew)))
+        writes.commit(database)
+        self._queues.rewinds += 1
+        await self._inbox.commits.add([], {})  # syncs it, and wakes the router
+        return len(done)
+
+    async def _receive_again(self, ids: Sequence[int], edit: bytes | None) -> list[int]:
         """What never got past the preprocessor has to go through it, and so arrives anew."""
         if self._context.plan.channel.source.preprocessor is None:
             return []
@@ -94,7 +104,9 @@ class Rework:
             database = await self._queues.file.database()
             for frame, metadata in database.run(_UNREAD_FRAME, (message_id,)):
                 origin = json.loads(metadata) | {"RESUBMITTED_MESSAGE_ID": str(message_id)}
-                await self._inbox.store([frame if edit is None else edit], origin, {})
+                # As a parcel it arrives once, even if a full disk has the person ask twice.
+                body = frame if edit is None else edit
+                await self._inbox.accept(Parcel(_queue_of(message_id), "again", origin, body))
                 received.append(message_id)
         return received
 
@@ -103,7 +115,10 @@ class Rework:
             return False
         began, counts, rate = time.monotonic(), self._queues.counts, self._job["rate"]
         # Copies that piled up during an outage would then leave faster than was asked.
-        ahead = counts.unrouted + max(counts.waiting[node] for node in self._job["to"])
+        # A batch, though, leaves only once they have piled up.
+        destinations = self._context.plan.channel.destinations
+        one_by_one = [node for node in self._job["to"] if not destinations[node].connector.batching]
+        ahead = counts.unrouted + max((counts.waiting[node] for node in one_by_one), default=0)
         count = 0
         if ahead < min(max(rate, 1), _MOST_COPIES_AHEAD):
             count = await self._copy(min(max(int(rate * _TICK_SECONDS), 1), _CHUNK))
@@ -128,3 +143,7 @@ class Rework:
         writes.commit(database)
         self._left -= len(rows)
         return len(rows)
+
+
+def _queue_of(message_id: int) -> str:
+    return f"{HAND_OVER}{message_id}"

@@ -1,5 +1,6 @@
 """Takes a channel's inbound messages, in order, through its graph and into its queues."""
 
+import asyncio
 from collections import Counter
 from itertools import takewhile
 from typing import NamedTuple

@@ -12,10 +12,14 @@ MOST_LOG_LINES = 200_000
 _CHUNK = 200
 _CHUNK_BYTES = 2 * 1024 * 1024
 
+# The children of a message that may yet be resubmitted tell what it must not spawn again.
 _CANDIDATES = """
     SELECT id, received_at, length(body),
         queue IN ('completed', 'discarded')
         AND id NOT IN (SELECT message_id FROM backfill)
+        AND NOT EXISTS (
+            SELECT 1 FROM message_queues AS its
+            WHERE its.message_id = parent_id AND its.queue NOT IN ('completed', 'discarded'))
         AND NOT EXISTS (
             SELECT 1 FROM messages AS child JOIN message_queues AS its ON its.message_id = child.id
             WHERE child.parent_id = messages.id AND its.queue NOT IN ('completed', 'discarded'))
@@ -61,8 +65,7 @@ def prune_messages(database: Database, counts: Counts, policy: Policy, after: in
             size += length
         if size > _CHUNK_BYTES:
             break
-    _delete(database, counts, dict.fromkeys(_DELETIONS, doomed))
-    counts.pruned += len(doomed)
+    _delete(database, counts, dict.fromkeys(_DELETIONS, doomed), len(doomed))
     return last
 
 
@@ -79,17 +82,19 @@ def prune_the_rest(database: Database, counts: Counts, policy: Policy) -> bool:
     return bool(outputs or lines)
 
 
-def _delete(database: Database, counts: Counts, deletions: dict[str, list[tuple[int]]]) -> None:
+def _delete(
+    database: Database, counts: Counts, deletions: dict[str, list[tuple[int]]], messages: int = 0
+) -> None:
     if not any(deletions.values()):
         return
     writes = Writes(counts)
     for statement, rows in deletions.items():
         writes.rows[statement] += rows
-    writes.set_state(
-        PRUNING, {"message": counts.received, "output": counts.last_output, "at": writes.now}
-    )
+    highest = {"message": counts.received, "output": counts.last_output}
+    writes.set_state(PRUNING, highest | {"at": writes.now, "count": counts.pruned + messages})
     database.connection.pragma("secure_delete", True)  # so that the patients' data is really gone
     try:
         writes.commit(database)
+        counts.pruned += messages
     finally:
         database.connection.pragma("secure_delete", "FAST")

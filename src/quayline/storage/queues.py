@@ -12,8 +12,8 @@ from quayline.pipeline.intake import Member
 from quayline.pipeline.outcomes import Incoming, Outcome, Output
 from quayline.storage.message_file import MessageFile
 from quayline.storage.pruning import PRUNING
-from quayline.storage.reruns import as_rerun
-from quayline.storage.writes import Counts, Writes
+from quayline.storage.reruns import Reruns
+from quayline.storage.writes import APART, Counts, Writes
 
 BATCH_COUNT = 64
 _BATCH_BYTES = 512 * 1024
@@ -23,11 +23,19 @@ _AS_EDITED = """SELECT id, metadata, context, coalesce(edits.body, messages.body
     FROM messages LEFT JOIN edits ON edits.message_id = id"""
 _NEXT = {
     "spawned": f"{_INCOMING} JOIN spawned ON id = message_id ORDER BY position LIMIT ?",
-    "reruns": f"{_AS_EDITED} WHERE id IN (SELECT * FROM reruns ORDER BY 1 LIMIT ?) ORDER BY 1",
+    "reruns": """SELECT id, metadata, context, coalesce(edits.body, messages.body)
+        FROM reruns CROSS JOIN messages ON id = reruns.message_id
+        LEFT JOIN edits ON edits.message_id = id ORDER BY rank, reruns.message_id LIMIT ?""",
     "inbound": f"{_INCOMING} JOIN inbound ON id = message_id ORDER BY message_id LIMIT ?",
 }
 _QUEUED = """SELECT id, message_id, outputs.rank, outputs.order_key, queued_at, outputs.node,
     format, context, body FROM"""
+# What was spawned by a resubmitted message also has a place further up the queues.
+_FIRST_UNROUTED_RANK = """SELECT min(rank) FROM (
+    SELECT min(rank) AS rank FROM reruns UNION ALL
+    SELECT context ->> 'root' FROM messages
+    WHERE id = (SELECT message_id FROM spawned ORDER BY position LIMIT 1))"""
+_NO_BOUND = 2**62
 
 NodeStates = Mapping[str, Mapping[str, Any]]
 
@@ -73,6 +81,8 @@ class Queues:
     def __init__(self, path: Path) -> None:
         self.file = MessageFile(path)
         self.counts = Counts()
+        self.rewinds = 0
+        """Rises when messages return to their old places, which outdates what was read ahead."""
         self._taken_from = "inbound"
 
     async def load(self) -> None:
@@ -91,6 +101,7 @@ class Queues:
             inbound=database.one("SELECT count(*) FROM inbound"),
             spawned=database.one("SELECT count(*) FROM spawned"),
             discarded=sum(count for name, _, count in totals if name == "discarded"),
+            pruned=last.get("count", 0),
             queued=Counter({node: count for name, node, count in totals if name == "queued"}),
             waiting=Counter(dict(waiting)),
             errors=Counter({(kind, node): count for kind, node, count in errors}),
@@ -138,7 +149,7 @@ class Queues:
         writes = Writes(self.counts)
         queue = self._taken_from
         if queue == "reruns":
-            outcomes = [as_rerun(database, writes, outcome) for outcome in outcomes]
+            outcomes = list(map(Reruns(database, writes).remainder, outcomes))
         setattr(writes, queue, -len(outcomes))
         taken = writes.rows[f"DELETE FROM {queue} WHERE message_id = ?"]
         routes = writes.rows["INSERT OR REPLACE INTO routes VALUES (?, ?, ?, ?)"]
@@ -153,7 +164,7 @@ class Queues:
             if outcome.discarded_by:
                 writes.discarded[outcome.discarded_by] += 1
             if outcome.log or outcome.changes:
-                writes.add_effects(message_id, outcome)
+                writes.add_effects(message_id, outcome, apart=False)
         writes.commit(database)
 
     async def record_aside(self, outcome: Outcome) -> None:
@@ -164,18 +175,33 @@ class Queues:
         writes.commit(database)
 
     async def next_outbound(self, node: str, lanes: int = 1) -> list[Queued]:
-        """The first outputs, but for those whose key is held."""
+        """The first outputs, but for those behind a held key or a resubmitted message."""
         statement = f"""{_QUEUED} outbound CROSS JOIN outputs ON id = output_id
-            WHERE outbound.node = ?1 AND outbound.order_key NOT IN
+            WHERE outbound.node = ?1 AND outbound.rank <= ?3 AND outbound.order_key NOT IN
                 (SELECT held_key FROM errors WHERE node = ?1 AND held_key IS NOT NULL)
             ORDER BY outbound.rank, output_id LIMIT ?2"""
         database = await self.file.database()
-        rows = database.up_to(_BATCH_BYTES * lanes, statement, (node, BATCH_COUNT * lanes))
+        may_be_overtaking = self.counts.reruns or self.counts.spawned
+        last = (may_be_overtaking and database.one(_FIRST_UNROUTED_RANK)) or _NO_BOUND
+        rows = database.up_to(_BATCH_BYTES * lanes, statement, (node, BATCH_COUNT * lanes, last))
         return list(map(Queued._make, rows))
 
-    async def waiting_ids(self, node: str, most: int) -> list[int]:
-        statement = "SELECT output_id FROM outbound WHERE node = ? ORDER BY rank, output_id LIMIT ?"
-        return [each for (each,) in (await self.file.database()).run(statement, (node, most))]
+    async def awaits_rerun(self, node: str) -> bool:
+        """Whether a resubmitted message may yet take a place before some that wait."""
+        if not (self.counts.reruns or self.counts.spawned):
+            return False
+        statement = f"SELECT 1 FROM outbound WHERE node = ? AND rank > ({_FIRST_UNROUTED_RANK})"
+        return bool((await self.file.database()).one(f"{statement} LIMIT 1", (node,)))
+
+    async def waiting_ids(self, node: str, most: int, highest: int = _NO_BOUND) -> list[int]:
+        statement = """SELECT output_id FROM outbound WHERE node = ? AND output_id <= ?
+            ORDER BY rank, output_id LIMIT ?"""
+        rows = (await self.file.database()).run(statement, (node, highest, most))
+        return [each for (each,) in rows]
+
+    async def of_other_keys(self, outputs: Sequence[int], key: int) -> list[int]:
+        database, statement = await self.file.database(), "SELECT order_key FROM outputs WHERE id=?"
+        return [each for each in outputs if database.one(statement, (each,)) != key]
 
     async def output(self, output_id: int) -> Queued:
         [row] = (await self.file.database()).run(f"{_QUEUED} outputs WHERE id = ?", (output_id,))
@@ -195,7 +221,8 @@ class Queues:
             writes.waiting[queued.node] -= 1
             if failure:
                 key = queued.order_key if holds_key else None
-                writes.add_error(queued.message_id, queued.id, failure, key)
+                owner = _adopt(writes, queued) if queued.context == APART else queued.message_id
+                writes.add_error(owner, queued.id, failure, key)
                 writes.queued[queued.node] -= 1
         if outcome:
             writes.add_effects(settled[0].message_id, outcome)
@@ -240,6 +267,7 @@ class Queues:
                     )
         writes.set_state(node, state)
         writes.commit(database)
+        self.rewinds += 1
 
     async def set_state(self, node: str, values: Mapping[str, Any]) -> None:
         await self.append([], {node: values})
@@ -283,3 +311,11 @@ class Queues:
     @property
     def _first_queue(self) -> str:
         return next((name for name in _NEXT if getattr(self.counts, name)), "inbound")
+
+
+def _adopt(writes: Writes, queued: Queued) -> int:
+    """A failed hand-over from outside the graph becomes a message, so that it can be worked."""
+    message_id = writes.add_message(queued.message_id or None, "{}", APART, queued.body)
+    statement = "UPDATE outputs SET message_id = ? WHERE id = ?"
+    writes.rows[statement].append((message_id, queued.id))
+    return message_id

@@ -1,25 +1,38 @@
 """Works the error queue: runs messages again without sending anything twice, or discards them."""
 
+import re
+from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
+from itertools import islice
 
 from quayline.documents.nodes import SOURCE
-from quayline.pipeline.outcomes import Outcome
+from quayline.pipeline.outcomes import Outcome, Output
 from quayline.scripting.changes import Change, HandOver, NewMessage, Reply
+from quayline.scripting.scope import Context
 from quayline.storage.database import Database
-from quayline.storage.writes import HAND_OVER, Writes
+from quayline.storage.writes import APART, HAND_OVER, Writes
 
 BY_PERSON = "(a person)"
 """Stands for the node that discarded a message."""
 
-_HAD = """
-    SELECT node, body FROM outputs WHERE message_id = ? AND (
+_MOST_COMPARED = 8
+_BYTES_COMPARED = 20_000
+
+_HAD = f"""
+    SELECT node, body FROM outputs WHERE message_id = ? AND id > ? AND context != '{APART}' AND (
         EXISTS (SELECT 1 FROM responses WHERE output_id = id AND accepted)
         OR EXISTS (SELECT 1 FROM outbound WHERE (outbound.node, outbound.rank, output_id)
             = (outputs.node, outputs.rank, id)))"""
-_SPAWNERS = """
-    SELECT DISTINCT nullif(context, '') ->> 'after' FROM messages
-    WHERE parent_id = ?
-        AND (context = '' OR context ->> 'only' IS NULL OR context ->> 'after' IS NOT NULL)"""
+_CHILDREN = "SELECT id, context, body FROM messages WHERE parent_id = ? ORDER BY id"
+_LAST_OUTPUT_BEFORE = """
+    SELECT max(id) FROM outputs
+    WHERE message_id = ? AND queued_at < (SELECT received_at FROM messages WHERE id = ?)"""
+_FAILED_HAND_OVER = """
+    SELECT errors.id, kind, errors.node, rank, format, body
+    FROM errors JOIN outputs ON outputs.id = output_id WHERE errors.message_id = ?"""
+
+Sent = tuple[str, bytes]
+"""Where something went, and its text."""
 
 
 def resubmit(
@@ -28,10 +41,19 @@ def resubmit(
     """Gives those that were in the error queue."""
     found = in_error(database, ids)
     for message_id in found:
-        writes.rows["INSERT INTO reruns VALUES (?)"].append((message_id,))
         if edit is not None:
             writes.rows["INSERT OR REPLACE INTO edits VALUES (?, ?)"].append((message_id, edit))
-    writes.reruns += len(found)
+        context = database.one("SELECT context FROM messages WHERE id = ?", (message_id,))
+        if context == APART:
+            [(error_id, kind, node, rank, form, body)] = database.run(
+                _FAILED_HAND_OVER, (message_id,)
+            )
+            writes.remove_error(error_id, kind, node)
+            writes.add_output(message_id, Output(node, form, "", edit or body), rank, 0)
+        else:
+            rank = Context.of(context).root or message_id
+            writes.rows["INSERT INTO reruns VALUES (?, ?)"].append((message_id, rank))
+            writes.reruns += 1
     return found
 
 
@@ -43,7 +65,7 @@ def discard(database: Database, writes: Writes, ids: Sequence[int]) -> list[int]
         for error_id, kind, node, text in database.run(statement, (message_id,)):
             writes.remove_error(error_id, kind, node)
             writes.add_note(message_id, f"Its error at {node} was: {text or kind}")
-        if not database.run(_HAD, (message_id,)):
+        if not database.run(_HAD, (message_id, 0)):
             statement = """INSERT INTO routes VALUES (?, '', ?, ?)
                 ON CONFLICT DO UPDATE SET discarded_by = excluded.discarded_by"""
             writes.rows[statement].append((message_id, SOURCE, BY_PERSON))
@@ -56,45 +78,102 @@ def in_error(database: Database, ids: Sequence[int]) -> list[int]:
     return [each for each in sorted(set(ids)) if database.one(statement, (each,)) == "error"]
 
 
-def as_rerun(database: Database, writes: Writes, outcome: Outcome) -> Outcome:
-    """The outcome without what an earlier run has done. The old errors go."""
-    message_id = outcome.message_id
-    sent = [(each.node, each.body) for each in outcome.outputs]
-    handed = [each for each in outcome.changes if isinstance(each, HandOver)]
-    sent += [(HAND_OVER + each.channel_id, each.body) for each in handed]
-    had = database.run(_HAD, (message_id,))
-    is_new = _not_yet_sent(sent, had)
-    outputs = [each for each, new in zip(outcome.outputs, is_new, strict=False) if new]
-    old = [
-        each for each, new in zip(handed, is_new[len(outcome.outputs) :], strict=True) if not new
-    ]
-    spawners = {after for (after,) in database.run(_SPAWNERS, (message_id,))}
+class Reruns:
+    """The resubmitted messages of one transaction."""
 
-    def stands(change: Change) -> bool:
-        if isinstance(change, NewMessage):
-            return change.after not in spawners
-        return not isinstance(change, Reply) and all(change is not each for each in old)
+    def __init__(self, database: Database, writes: Writes) -> None:
+        self._database = database
+        self._writes = writes
+        self._uncommitted: defaultdict[int, list[Sent]] = defaultdict(list)
+        """By the original's id, which its backfilled copies share."""
 
-    statement = "SELECT id, kind, node, held_key FROM errors WHERE message_id = ?"
-    for error_id, kind, node, held_key in database.run(statement, (message_id,)):
-        # If it now fails before it gets there, its patient's later messages must go on waiting.
-        if held_key is None or not outcome.failures or any(each.node == node for each in outputs):
-            writes.remove_error(error_id, kind, node)
-    return outcome._replace(
-        outputs=outputs,
-        changes=list(filter(stands, outcome.changes)),
-        discarded_by=None if had else outcome.discarded_by,
-    )
+    def remainder(self, outcome: Outcome) -> Outcome:
+        """The outcome without what an earlier run has done. The old errors go."""
+        message_id = outcome.message_id
+        original, had, made = self._history(message_id)
+        effects = [each for each in outcome.changes if isinstance(each, HandOver | NewMessage)]
+        sent = [(each.node, each.body) for each in outcome.outputs]
+        is_new = _not_yet_sent(sent, had)
+        outputs = [each for each, new in zip(outcome.outputs, is_new, strict=True) if new]
+        self._uncommitted[original] += [(each.node, each.body) for each in outputs]
+        is_new = _not_yet_sent([(_place_of(each), each.body) for each in effects], had + made)
+        old = {id(each) for each, new in zip(effects, is_new, strict=True) if not new}
+        changes: list[Change] = [
+            each for each in outcome.changes if id(each) not in old and not isinstance(each, Reply)
+        ]
+        statement = "SELECT id, kind, node, held_key FROM errors WHERE message_id = ?"
+        for error_id, kind, node, held_key in self._database.run(statement, (message_id,)):
+            # If it now fails before it gets there, its patient's later messages must go on waiting.
+            is_queued = any(each.node == node for each in outputs)
+            if held_key is None or not outcome.failures or is_queued:
+                self._writes.remove_error(error_id, kind, node)
+        return outcome._replace(
+            outputs=outputs, changes=changes, discarded_by=None if had else outcome.discarded_by
+        )
+
+    def _history(self, message_id: int) -> tuple[int, list[Sent], list[Sent]]:
+        """Its original, what it has sent, and the messages that it has made.
+
+        A message and its backfilled copies count as one, from the time of the copying.
+        """
+        database, original = self._database, message_id
+        had, made = database.run(_HAD, (message_id, 0)), list[Sent]()
+        statement = "SELECT parent_id, context FROM messages WHERE id = ?"
+        [(parent, context)] = database.run(statement, (message_id,))
+        if _is_copy(Context.of(context)):
+            original = parent
+            since = database.one(_LAST_OUTPUT_BEFORE, (parent, message_id)) or 0
+            had += database.run(_HAD, (parent, since))
+        for child, stored, body in database.run(_CHILDREN, (message_id,)):
+            if _is_copy(context := Context.of(stored)):
+                had += database.run(_HAD, (child, 0))
+            else:
+                made.append((_children_of(context.after), body))
+        return original, had + self._uncommitted[original], made
 
 
-def _not_yet_sent(sent: list[tuple[str, bytes]], had: list[tuple[str, bytes]]) -> list[bool]:
-    """Two branches may reach one destination, so each earlier output accounts for one new one:
-    the same text if there is one, and else the first."""
-    is_new, unmatched = [True] * len(sent), list(had)
-    for width in (2, 1):
-        for index, output in enumerate(sent):
-            match = next((each for each in unmatched if each[:width] == output[:width]), None)
-            if is_new[index] and match:
-                is_new[index] = False
-                unmatched.remove(match)
+def _is_copy(context: Context) -> bool:
+    return bool(context.only and not context.after)
+
+
+def _children_of(mapping: str | None) -> str:
+    return f"after {mapping or SOURCE}"
+
+
+def _place_of(change: HandOver | NewMessage) -> str:
+    if isinstance(change, HandOver):
+        return HAND_OVER + change.channel_id
+    return _children_of(change.after)
+
+
+def _not_yet_sent(sent: list[Sent], had: list[Sent]) -> list[bool]:
+    """Several may go to one place, so each earlier one accounts for one new one: that with the
+    same text or, after an edit or with a time stamp, that with the most words in common."""
+    is_new, unmatched = [True] * len(sent), Counter(had)
+    candidates: defaultdict[str, deque[int]] = defaultdict(deque)
+    for index, each in enumerate(sent):
+        if unmatched[each]:
+            unmatched[each] -= 1
+            is_new[index] = False
+        else:
+            candidates[each[0]].append(index)
+    to_match = Counter(place for place, _ in unmatched.elements())
+    for place, body in unmatched.elements():
+        if left := candidates[place]:
+            nearest = left[0]
+            if len(left) > to_match[place]:
+                nearest = _most_alike(
+                    body, {at: sent[at][1] for at in islice(left, _MOST_COMPARED)}
+                )
+            to_match[place] -= 1
+            left.remove(nearest)
+            is_new[nearest] = False
     return is_new
+
+
+def _most_alike(body: bytes, others: dict[int, bytes]) -> int:
+    def words(text: bytes) -> set[bytes]:
+        return set(re.findall(rb"\w+", text[:_BYTES_COMPARED]))
+
+    own = words(body)
+    return min(others, key=lambda index: len(own ^ words(others[index])))

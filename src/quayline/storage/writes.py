@@ -16,6 +16,9 @@ from quayline.storage.database import Database, Row
 HAND_OVER = "@"
 """Starts the name of the queue for `qie.sendToChannelQueue`, which no node's id can."""
 
+APART = '{"after": "@"}'
+"""The context of a hand-over that a script outside the graph made, which no rerun makes again."""
+
 _ADD_TOTAL = """INSERT INTO totals VALUES (?, ?, ?)
     ON CONFLICT (name, node) DO UPDATE SET count = totals.count + excluded.count"""
 _ADD_ERROR = """INSERT INTO errors
@@ -102,7 +105,7 @@ class Writes:
         self.rows[_ADD_ERROR].append((*row, failure.text, failure.stack))
         self.errors[facts.kind, facts.node] += 1
 
-    def add_effects(self, message_id: int, outcome: Outcome) -> None:
+    def add_effects(self, message_id: int, outcome: Outcome, *, apart: bool = True) -> None:
         """An outcome's log and changes. A scheduled script's have the message id 0."""
         self.rows[_ADD_LOG] += [(*line, message_id or None) for line in outcome.log]
         self._first_spawned -= len(outcome.spawned)
@@ -112,7 +115,7 @@ class Writes:
                 case CacheWrite(key):
                     self._cache[key] = change
                 case HandOver(channel_id, format_name, body):
-                    output = Output(HAND_OVER + channel_id, format_name, "", body)
+                    output = Output(HAND_OVER + channel_id, format_name, APART * apart, body)
                     self.add_output(
                         message_id, output, outcome.root or message_id or self._message, 0
                     )

@@ -9,13 +9,13 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from quayline.connectors.base import Delivered, Outgoing, Result, Transient
+from quayline.connectors.base import BatchError, Delivered, Outgoing, Result, Transient
 from quayline.connectors.files.base import HIDDEN, PIECE, describe
 from quayline.connectors.files.naming import Fingerprint, other_names, rename_to_free_name
 from quayline.connectors.files.paths import TaggedPath, may_be_file, tagged_path
 from quayline.connectors.files.session import Session, Visit
 from quayline.connectors.files.steps import Files
-from quayline.errors import InvalidError
+from quayline.errors import InvalidError, QuaylineError, UnavailableError
 from quayline.expressions.tags import TagKind
 
 if TYPE_CHECKING:
@@ -39,6 +39,8 @@ class FileWriter:
         self._last_folder: str | None = None
         self._unfinished: str | None = None
         self._failures = 0
+        self._last_read: int | None = None
+        self._first_unwritten: int | None = None
 
     async def send(self, outgoing: Outgoing) -> Result:
         def write(visit: Visit) -> None:
@@ -48,7 +50,15 @@ class FileWriter:
         return await self._deliver(write)
 
     async def send_batch(self, messages: AsyncIterator[Outgoing]) -> Result:
-        return await self._deliver(partial(self._write_batch, messages))
+        self._last_read = self._first_unwritten = None
+        try:
+            return await self._deliver(partial(self._write_batch, messages))
+        except UnavailableError:
+            raise
+        except QuaylineError as error:
+            is_of_name = isinstance(error.__context__, OSError)
+            blamed = self._first_unwritten if is_of_name else self._last_read
+            raise BatchError(error, blamed, self._first_unwritten) from None
 
     async def close(self) -> None:
         self._session.close()
@@ -73,8 +83,13 @@ class FileWriter:
         def kind(member: "Member") -> Hashable:
             return member.kind, *map(member.outgoing.resolve, routing)
 
-        for _, members in groupby(map(member_of, _pulled(visit, messages)), kind):
+        def read(outgoing: Outgoing) -> "Member":
+            self._last_read = outgoing.number
+            return member_of(outgoing)
+
+        for _, members in groupby(map(read, _pulled(visit, messages)), kind):
             first, content = next(members), Fingerprint()
+            self._first_unwritten = first.outgoing.number
             target = self._target(files, first.outgoing)
             self._write(
                 files,

@@ -21,7 +21,8 @@ CREATE TABLE spawned (
 );
 
 -- Messages from the error queue that are to run again. Their errors stay until they have.
-CREATE TABLE reruns (message_id INTEGER PRIMARY KEY);
+CREATE TABLE reruns (message_id INTEGER PRIMARY KEY, rank INTEGER NOT NULL);
+CREATE INDEX reruns_in_order ON reruns (rank);
 
 -- A person's correction, which a rerun reads in place of the bytes as received.
 CREATE TABLE edits (message_id INTEGER PRIMARY KEY, body BLOB NOT NULL);
