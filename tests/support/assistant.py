@@ -109,6 +109,9 @@ class Assistant:
     def ask(self, method, *arguments):
         return self._portal.call(getattr(self._client, method), *arguments)
 
+    def instructions(self):
+        return self._client.instructions
+
     def tools(self):
         return self.ask("list_tools").tools
 

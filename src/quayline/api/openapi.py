@@ -23,9 +23,8 @@ def document() -> bytes:
             "title": "Quayline",
             "version": version("quayline"),
             "description": "Each operation is a POST of its arguments. Results can hold patient "
-            "data: the content switch applies only to MCP.",
+            "data: the content switch applies only to MCP. See /help/rest-api.",
         },
-        "externalDocs": {"url": "/help/rest-api"},
         "security": [{"token": []}],
         "paths": {
             f"/api/{name}": {"post": _described(each, references)}
