@@ -5,6 +5,8 @@ import sys
 import sysconfig
 import venv
 
+import httpx2
+
 from tests.support.engine import Engine
 from tests.support.reference import Reference, verdict
 from tests.support.shared import ROOT
@@ -23,3 +25,5 @@ def test_the_wheel_holds_all_that_the_reference_channel_needs(tmp_path):
 
     with Engine(tmp_path, command=[home / "bin" / "quayline"]) as engine:
         assert verdict(Reference(engine).feed(500))["delivered"] == 500
+        for address in ("/help", "/help/mcp/audit", "/help/style.css"):
+            assert httpx2.get(engine.url + address, trust_env=False).status_code == 200

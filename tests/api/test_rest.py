@@ -94,6 +94,24 @@ def test_a_refusal_has_its_status_and_code(engine, api):
         assert outcome(reader.post("/api/add_zone", json={"name": "a"})) == (403, "forbidden")
 
 
+def test_a_document_that_is_too_deep_or_holds_a_nan_is_not_saved(engine, api):
+    def saving(**arguments):
+        return api.post("/api/save_object", content=json.dumps(arguments)).json().get("message", "")
+
+    def nested(depth):
+        return json.loads("[" * depth + "]" * depth)
+
+    assert saving(object=channel(scriptVariables={"a": nested(90)})) == ""
+    assert "100 deep" in saving(object=channel(scriptVariables={"a": nested(700)}))
+    assert "NaN" in saving(object=channel(scriptVariables={"a": float("nan")}))
+
+    feed = engine.save(channel(scriptVariables={"a": 1}))
+    paths = ["/scriptVariables/a" + "/0" * 90 * step for step in range(8)]
+    patch = [{"op": "add", "path": each, "value": nested(90)} for each in paths]
+    naming = {key: feed[key] for key in ("kind", "id", "revision")}
+    assert "100 deep" in saving(**naming, patch=patch)
+
+
 def test_an_mcp_token_does_not_open_the_api(engine):
     with client_of(engine, engine.token()) as client:
         response = client.post("/api/get_status")

@@ -2,7 +2,9 @@
 
 import json
 import re
+from contextlib import closing
 
+import apsw
 import httpx2
 import pytest
 from mcp.shared.exceptions import MCPError
@@ -182,6 +184,12 @@ def test_each_use_is_audited_by_name_and_no_refusal_repeats_an_argument(engine, 
         ("PROMPT_USED", "build_channel", "invalid"),
     ]
     assert not traces(MARKER, reader.wiretap.from_server + json.dumps(entries).encode())
+
+
+def test_help_is_given_while_the_audit_log_cannot_be_written(engine, assistant):
+    with closing(apsw.Connection(str(engine.data / "audit.db"))) as other_writer:
+        other_writer.execute("BEGIN IMMEDIATE")
+        assert "# The audit log" in text_of(assistant, "qie://help/mcp_audit.md")
 
 
 @pytest.mark.parametrize("name", ["mcp/audit.md", "mcp_audit", "audit.md"])

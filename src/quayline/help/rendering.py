@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from html import escape
 from itertools import pairwise
 from typing import Any
@@ -40,6 +41,7 @@ _MARKDOWN.add_render_rule("html_block", _as_text)
 _MARKDOWN.add_render_rule("html_inline", _as_text)
 
 
+@cache
 def render(page: Page) -> Rendered:
     tokens = _MARKDOWN.parse(page.markdown)
     sections = _name_headings(tokens)

@@ -10,7 +10,7 @@ LONGEST_QUERY = 200
 
 _BEFORE_MATCH, _AFTER_MATCH = 80, 160
 _LINK = re.compile(r"\[([^\]\n]*)\]\((?:https?:|#|[\w./-]+\.md)[^)]*\)")
-_MARKUP = re.compile(r"^#+ |^```\w*|^\|[-| :]+\|$|^<!-- .* -->$|`", re.MULTILINE)
+_MARKUP = re.compile(r"^#+ |^```\w*|^\|[-| :]+\|$|^\| |^<!-- .* -->$|`", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -19,45 +19,47 @@ class Hit:
     snippet: str
 
 
+@dataclass(frozen=True)
+class _Indexed:
+    page: Page
+    text: str
+    """As a reader sees it, so that neither a match nor a snippet lies in a link's target."""
+    lowered: str
+
+
 def search(query: str) -> list[Hit]:
     """Best first: by the words in the title, then by how often the text has each."""
-    words = [re.compile(re.escape(each), re.IGNORECASE) for each in words_of(query)]
-    found = [
-        (page, text)
-        for page, text in _texts()
-        if words and all(word.search(text) for word in words)
-    ]
-    found.sort(key=lambda each: _weight(*each, words), reverse=True)
-    return [Hit(page, _snippet(text, words)) for page, text in found]
+    words = words_of(query)
+    found = [each for each in _index() if words and all(word in each.lowered for word in words)]
+    found.sort(key=lambda each: _weight(each, words), reverse=True)
+    return [Hit(each.page, _snippet(each, words)) for each in found]
 
 
 def words_of(query: str) -> list[str]:
-    return list(dict.fromkeys(query.replace("`", "").split()))
+    return list(dict.fromkeys(query.lower().replace("`", "").split()))
 
 
 @cache
-def _texts() -> list[tuple[Page, str]]:
-    """As a reader sees them, so that neither a match nor a snippet lies in a link's target."""
-    return [
-        (page, " ".join(_MARKUP.sub("", _LINK.sub(r"\1", page.markdown)).split()))
-        for page in pages().values()
-    ]
+def _index() -> list[_Indexed]:
+    index = []
+    for page in pages().values():
+        text = " ".join(_MARKUP.sub("", _LINK.sub(r"\1", page.markdown)).split())
+        index.append(_Indexed(page, text, text.lower()))
+    return index
 
 
-def _weight(page: Page, text: str, words: list[re.Pattern[str]]) -> tuple[int, float]:
-    in_title = sum(bool(word.search(page.title)) for word in words)
+def _weight(found: _Indexed, words: list[str]) -> tuple[int, float]:
+    in_title = sum(word in found.page.title.lower() for word in words)
     # Each repeat adds less, and a long page needs more of them: the term weight of BM25.
-    damping = 0.5 + len(text) / 4000
-    counts = (len(word.findall(text)) for word in words)
-    return in_title, sum(count / (count + damping) for count in counts)
+    damping = 0.5 + len(found.text) / 4000
+    return in_title, sum(count / (count + damping) for count in map(found.lowered.count, words))
 
 
-def _snippet(text: str, words: list[re.Pattern[str]]) -> str:
-    first = min((found for word in words if (found := word.search(text))), key=re.Match.start)
-    before = text[: first.start()]
-    after = text[first.end() :]
+def _snippet(found: _Indexed, words: list[str]) -> str:
+    start, length = min((found.lowered.index(word), len(word)) for word in words)
+    before, after = found.text[:start], found.text[start + length :]
     if len(before) > _BEFORE_MATCH:
         before = "… " + before[-_BEFORE_MATCH:].partition(" ")[2]
     if len(after) > _AFTER_MATCH:
         after = after[:_AFTER_MATCH].rpartition(" ")[0] + " …"
-    return before + first[0] + after
+    return before + found.text[start : start + length] + after

@@ -18,6 +18,7 @@ from quayline.operations import OPERATIONS
 from quayline.operations.call import Arguments, Call
 from quayline.operations.declare import Effect
 from quayline.operations.engine import Engine
+from quayline.operations.plain_json import require_plain, require_unicode
 from quayline.validation import validate
 
 log = logging.getLogger(__name__)
@@ -69,7 +70,9 @@ def _admitted(call: Call, raw: Any) -> Arguments:
     call.caller.require_access(call.operation.access)
     if call.operation.for_administrators and not call.caller.user.administrator:
         raise ForbiddenError("only an administrator may do this", remedy="ask one")
+    require_plain(raw)
     arguments: Arguments = validate(call.operation.arguments, raw)
+    require_unicode(raw)
     arguments.locate(call)
     return arguments
 

@@ -16,6 +16,7 @@ from quayline.operations.call import Arguments, Call, require_current
 from quayline.operations.declare import Effect, operation
 from quayline.operations.drafts import Draft, draft_of, stored_before
 from quayline.operations.paging import Paged
+from quayline.operations.plain_json import require_plain
 from quayline.operations.saving import Saving
 from quayline.operations.views import is_content, view_with_content, withheld_view, without_values
 from quayline.storage.objects import Saved
@@ -188,5 +189,6 @@ def _patched(call: Call, arguments: SaveObject) -> Json:
             raise InvalidError(
                 "this step leaves no document of a fit size", place=f"patch[{index}]"
             )
+    require_plain(document)
     patched: Json = document
     return patched
