@@ -36,6 +36,11 @@ class Content(Generic[T]):
             change(self._value), self.kind, self.about, from_assistant=self.from_assistant
         )
 
+    def noting(self, more: Callable[[T], Mapping[str, str]]) -> "Content[T]":
+        """With more for the audit log, which must be fit for it: ids, or keyed hashes."""
+        about = {**self.about, **more(self._value)}
+        return Content(self._value, self.kind, about, from_assistant=self.from_assistant)
+
     def reveal(self) -> T:
         """A test lists every file that may call this."""
         return self._value

@@ -17,6 +17,7 @@ from quayline.operations.call import Arguments, Call
 from quayline.operations.declare import Effect, operation
 from quayline.operations.drafts import Draft, draft_of
 from quayline.operations.paging import Paged
+from quayline.operations.samples import body_of
 from quayline.operations.saving import Saving
 from quayline.operations.views import file_view, is_content, withheld_view
 from quayline.pipeline.plan import Plan
@@ -205,14 +206,16 @@ async def export_documents(call: Call, arguments: Export) -> Exported:
         document, left_out = file_view(saved, with_content=arguments.include_content)
         stored = call.engine.configuration.samples.of(saved.id) if saved.kind == "channel" else []
         kept = [each for each in stored if each.exportable or arguments.include_content]
-        samples = {"samples": [_as_listed(call, each) for each in kept]} if kept else {}
+        samples = (
+            {"samples": [await _as_listed(call, saved, each) for each in kept]} if kept else {}
+        )
         left_out += [f"sample {each.id}" for each in stored if each not in kept]
         exported.append(ExportedObject(document=document | samples, left_out=left_out))
     return Exported(objects=exported, next_cursor=cursor)
 
 
-def _as_listed(call: Call, sample: StoredSample) -> dict[str, Any]:
-    body = call.engine.configuration.samples.body(sample)
+async def _as_listed(call: Call, channel: Saved, sample: StoredSample) -> dict[str, Any]:
+    body = await body_of(call, channel, sample)
     listed = {"id": sample.id, "description": sample.description, "format": sample.format}
     if sample.is_text:
         return listed | {"body": body.map(bytes.decode)}

@@ -1,6 +1,7 @@
 """Lists, reads, adds and deletes a channel's samples."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Annotated
 
@@ -14,6 +15,8 @@ from quayline.operations import sample_bodies, saving
 from quayline.operations.call import Call, OnChannel, require_current
 from quayline.operations.declare import Effect, operation
 from quayline.operations.paging import Paged, Part, count_parts, part_of
+from quayline.operations.searching import patient_hashes
+from quayline.storage.objects import Saved
 from quayline.storage.samples import StoredSample, new_sample_id
 
 
@@ -30,6 +33,22 @@ def find_sample(call: Call, channel_id: str, sample_id: str) -> StoredSample:
 def require_readable(call: Call, sample: StoredSample) -> None:
     remedy = "use push_sample to add an invented message of your own"
     call.gate.require_open("this sample", remedy, from_assistant=sample.origin == "mcp")
+
+
+async def body_of(call: Call, channel: Saved, sample: StoredSample) -> Content[bytes]:
+    """A person's sample may be a real message, so the audit log learns of its patients."""
+
+    def patients(data: bytes) -> dict[str, str]:
+        own, path = plan.format, plan.channel.patient_path or ""
+        found = own.read_all(own.from_sample(data.decode()) if sample.is_text else data, path)
+        return {"patients": patient_hashes(call.engine, filter(str.strip, found))}
+
+    body = call.engine.configuration.samples.body(sample)
+    with suppress(QuaylineError):  # a sample need not parse
+        plan = call.engine.plan_of(channel)
+        if sample.origin != "mcp" and plan.channel.patient_path:
+            return await asyncio.to_thread(body.noting, patients)
+    return body
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,8 +127,8 @@ class SampleBody(Declared):
 async def get_sample(call: Call, arguments: GetSample) -> SampleBody:
     """Reads a sample. While the content switch is off, only one of origin mcp."""
     sample = find_sample(call, arguments.channel_id, arguments.sample_id)
-    plan = call.engine.plan_of(call.find("channel", arguments.channel_id))
-    body = call.engine.configuration.samples.body(sample)
+    channel = call.find("channel", arguments.channel_id)
+    plan, body = call.engine.plan_of(channel), await body_of(call, channel, sample)
     shown = await asyncio.to_thread(
         sample_bodies.shown, plan.format_named(sample.format), sample, body
     )

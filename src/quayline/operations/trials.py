@@ -11,7 +11,7 @@ from quayline.operations.call import Arguments, Call
 from quayline.operations.declare import Effect, operation
 from quayline.operations.messages import MessageError
 from quayline.operations.paging import Part, count_parts, part_of
-from quayline.operations.samples import find_sample, require_readable
+from quayline.operations.samples import body_of, find_sample, require_readable
 from quayline.operations.searching import time_text
 from quayline.pipeline.failures import EXPLANATIONS
 from quayline.runtime.trial_steps import MOST_SPAWNED_SHOWN
@@ -110,8 +110,8 @@ async def test_step(call: Call, arguments: TakeStep) -> StepResult:
             call, await engine.trials.advance(trial, plan, arguments.next, arguments.continue_with)
         )
     sample = find_sample(call, arguments.channel_id, arguments.sample_id)
-    plan = engine.plan_of(call.find("channel", arguments.channel_id))
-    stored = engine.configuration.samples.body(sample)
+    channel = call.find("channel", arguments.channel_id)
+    plan, stored = engine.plan_of(channel), await body_of(call, channel, sample)
     body = sample_bodies.runnable(plan.format_named(sample.format), sample, stored)
     return _result(call, await engine.trials.start(owner, plan, body))
 
