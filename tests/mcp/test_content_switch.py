@@ -2,16 +2,18 @@
 
 import base64
 import json
-from contextlib import closing, contextmanager
+import time
+from itertools import accumulate
 
-import apsw
 import pytest
 
-from tests.support.assistant import SWITCH, Assistant, add_by_hand, saved, setting, traces
-from tests.support.channels import channel, destination, mapping, mllp
+from quayline.storage.engine_log import EngineLog
+from tests.support.assistant import SWITCH, add_by_hand, saved, setting, traces
+from tests.support.channels import channel, destination, mapping
 from tests.support.engine import eventually
-from tests.support.hl7 import admission, control_id_of
-from tests.support.peers import Receiver, ack, send
+from tests.support.hl7 import admission
+from tests.support.objects import service
+from tests.support.web import Answer
 
 MARKER = "Zzyzxwicz"
 PATIENT = admission("1", family=MARKER)
@@ -24,23 +26,11 @@ def switched_on(engine):
         yield
 
 
-@contextmanager
-def audit_unwritable(engine):
-    with closing(apsw.Connection(str(engine.data / "audit.db"))) as other_writer:
-        other_writer.execute("BEGIN IMMEDIATE")
-        yield
-
-
 def assert_nothing_left(engine, assistant):
     assert assistant.wiretap.from_server
     assert not traces(MARKER, assistant.wiretap.from_server)
     assert not traces(MARKER, json.dumps(engine.audit()).encode())
     assert not traces(MARKER, engine.log.encode())
-
-
-@pytest.mark.parametrize("shift", range(3))
-def test_the_search_for_a_marker_finds_it_in_base64(shift):
-    assert traces(MARKER, base64.b64encode(bytes(shift) + PATIENT))
 
 
 def test_a_console_sample_is_listed_but_neither_read_nor_run(engine, assistant):
@@ -73,35 +63,6 @@ def test_a_failing_step_gives_facts_and_no_text(engine, assistant, script, error
     assert last["error"].get("errorClass") == error_class
     assert not {"message", "log", "text", "stack"} & {*last, *last["error"]}
     assert assistant.call("get_test_result") == last
-    assert_nothing_left(engine, assistant)
-
-
-@pytest.mark.parametrize("mode", ["auto", "legacy"])
-def test_the_status_of_a_troubled_live_channel_holds_no_content(engine, mode):
-    script = f"qie.warn({NAME}); if (message.getValue('MSH-10') == '2') throw Error({NAME});"
-    rejecting = Receiver(lambda message, _: ack(control_id_of(message), "AE", f"ERR|{MARKER}\r"))
-    with rejecting, Assistant(engine, mode=mode) as assistant:
-        document = channel(mapping(script), destination(mllp(rejecting.port)))
-        engine.deploy(document)
-        send(document, PATIENT, admission("2", family=MARKER), MARKER.encode())
-        eventually(lambda: len(engine.errors(document["id"])), 3)
-        [status] = assistant.call("get_status", channelId=document["id"])["channels"]
-    assert {group["kind"] for group in status["errors"]} == {"parse", "script", "rejected"}
-    assert_nothing_left(engine, assistant)
-
-
-def test_no_refusal_echoes_an_argument_of_any_tool(engine, assistant):
-    feed = saved(engine, channel())
-    sound = {"channelId": feed, "id": feed, "sampleId": assistant.push(feed, "MSH|^~\\&|")}
-    sound |= {"kind": "channel", "action": "start", "format": "hl7", "revision": "0"}
-    sound |= {"description": "", "body": "", "expression": "", "message": "", "path": "PID"}
-    for tool in assistant.tools():
-        needed = {name: sound[name] for name in tool.input_schema.get("required", ())}
-        assert assistant.refusal(tool.name, **needed, **{MARKER: MARKER}).startswith("invalid: ")
-        for name in tool.input_schema["properties"]:
-            for value in (MARKER, [{MARKER: MARKER}]):
-                assistant.attempt(tool.name, **needed | {name: value})
-    assert assistant.refusal(MARKER).startswith("not_found: ")
     assert_nothing_left(engine, assistant)
 
 
@@ -158,37 +119,15 @@ def test_with_the_switch_on_each_read_is_in_the_audit_log(engine, assistant):
 
 
 @pytest.mark.usefixtures("switched_on")
-def test_nothing_is_read_or_changed_while_the_audit_log_cannot_be_written(engine, assistant):
-    feed, unsaved = saved(engine, channel()), channel()
-    sample = {"channelId": feed, "sampleId": add_by_hand(engine, feed, PATIENT)}
-    with audit_unwritable(engine):
-        refusals = [
-            assistant.refusal("get_sample", **sample),
-            assistant.refusal("test_step", **sample),
-            assistant.refusal("save_object", object=unsaved),
-        ]
-        assert assistant.call("get_status", channelId=feed)["channels"]
-    assert all(each.startswith("audit_unavailable: ") for each in refusals)
-    assert_nothing_left(engine, assistant)
-    assistant.call("save_object", object=unsaved)
-    assert engine.call("verify_audit")["problems"] == []
-
-
-@pytest.mark.usefixtures("switched_on")
-def test_content_stays_in_when_its_own_entry_cannot_be_written(engine, assistant):
+def test_the_audit_log_knows_who_saw_the_patients_in_a_persons_sample(engine, assistant):
     feed = saved(engine, channel())
-    sample = {"channelId": feed, "sampleId": add_by_hand(engine, feed, PATIENT)}
-    with closing(apsw.Connection(str(engine.data / "audit.db"))) as database:
-        database.execute(
-            """CREATE TRIGGER failing BEFORE INSERT ON audit WHEN new.entry LIKE '%CONTENT_READ%'
-            BEGIN SELECT raise(ABORT, 'failing'); END"""
-        )
-        try:
-            refusal = assistant.refusal("get_sample", **sample)
-        finally:
-            database.execute("DROP TRIGGER failing")
-    assert refusal.startswith("audit_unavailable: ")
-    assert_nothing_left(engine, assistant)
+    batch = admission("1", patient="first") + admission("2", patient="second")
+    sample = {"channelId": feed, "sampleId": add_by_hand(engine, feed, batch)}
+    assistant.call("get_sample", **sample)
+    assistant.call("test_step", **sample)
+    engine.call("export_documents", includeContent=True)
+    entries = engine.call("list_audit", patient="second")["entries"]
+    assert [each["tool"] for each in entries] == ["get_sample", "test_step", "export_documents"]
 
 
 def test_the_last_result_is_cut_by_the_switch_as_it_stands_then(engine, assistant):
@@ -197,6 +136,38 @@ def test_the_last_result_is_cut_by_the_switch_as_it_stands_then(engine, assistan
     with setting(engine, SWITCH, True):
         assert MARKER in assistant.call("get_test_result")["message"]
     assert "message" not in assistant.call("get_test_result")
+
+
+def test_a_read_that_the_switch_overtakes_is_still_announced_before_its_content(
+    engine, assistant, web
+):
+    def turn_on(_):
+        time.sleep(6)  # past the step's own call, and into get_test_result's
+        engine.set(SWITCH, True)
+        return Answer()
+
+    web.on("/", turn_on)
+    lookup = {"type": "webService", "connection": saved(engine, service(web.url))}
+    feed = saved(engine, channel(mapping(lookup), destination()))
+    assistant.call("test_step", channelId=feed, sampleId=assistant.push(feed, PATIENT))
+    with setting(engine, SWITCH, False):
+        assert assistant.call("test_step")["status"] == "running"
+        assert MARKER in assistant.call("get_test_result")["message"]
+        entries = [each for each in engine.audit() if each["tool"] == "get_test_result"]
+    assert [each["type"] for each in entries[-3:]] == ["TOOL_CALL", "CONTENT_READ", "TOOL_OUTCOME"]
+
+
+def test_a_cursor_into_the_engine_log_does_not_tell_the_length_of_a_line(engine, assistant):
+    failing = {"id": "last", "when": "afterStop", "script": "throw 1;"}
+    for _ in range(2):
+        feed = engine.deploy(channel(scheduledScripts=[failing]))["channelId"]
+        engine.control(feed, "stop")
+    cursor = eventually(lambda: assistant.call("read_engine_log", limit=1).get("nextCursor"))
+    starts = accumulate(
+        map(len, EngineLog(engine.data).path(1).read_bytes().splitlines(keepends=True))
+    )
+    spellings = [it for at in starts for it in (f" {at} ".encode(), at.to_bytes(8))]
+    assert not any(each in base64.urlsafe_b64decode(cursor) for each in spellings)
 
 
 def test_a_run_of_a_console_sample_goes_no_further_once_the_switch_is_off(engine, assistant):

@@ -8,6 +8,7 @@ from tests.support.assistant import Assistant
 from tests.support.channels import channel, destination, mapping, mllp, port_of
 from tests.support.engine import RefusedError, eventually, free_port
 from tests.support.hl7 import admission
+from tests.support.objects import table
 from tests.support.peers import send
 
 
@@ -80,6 +81,26 @@ def test_an_object_cannot_be_deleted_while_a_saved_or_deployed_channel_uses_it(
     assert engine.call("delete_object", **naming)["deleted"]
     with pytest.raises(RefusedError, match="not_found"):
         engine.call("get_object", **naming)
+
+
+def test_a_function_is_not_in_use_where_only_a_key_or_a_description_has_its_name(engine):
+    engine.save({"kind": "function", "id": "unused", "script": "function connector() {}"})
+    engine.save(channel(description="A connector"))
+    assert engine.call("delete_object", kind="function", id="unused")["deleted"]
+
+
+def test_a_long_table_is_given_to_a_person_and_spared_an_assistant(engine):
+    rows = [[str(number), "é"] for number in range(2001)]
+    document = table(["code", "name"], rows, holdsNoPatientData=True, description="Codes")
+    naming = {"kind": "variable", "id": document["id"]}
+    engine.save(document)
+    assert engine.call("get_object", **naming)["object"]["rows"] == rows
+    with Assistant(engine) as assistant:
+        fetched = assistant.call("get_object", **naming)
+        assert fetched["object"] == document | {"zone": "default", "rows": "<withheld>"}
+        assert "too long" in fetched["note"]
+        assistant.call("save_object", object=fetched["object"], revision=fetched["revision"])
+    assert engine.call("get_object", **naming)["object"]["rows"] == rows
 
 
 def test_a_channel_goes_only_when_nothing_waits_and_the_person_says_yes(engine):

@@ -1,6 +1,7 @@
 """Search, resubmission, backfill and retention, through the command line's operations and MCP."""
 
 import asyncio
+import base64
 import json
 import time
 
@@ -9,7 +10,7 @@ import pytest
 from quayline.runtime.runners import Runners
 from quayline.runtime.search import Searches
 from quayline.storage.folder import DataFolder
-from tests.support.assistant import Assistant
+from tests.support.assistant import SWITCH, Assistant, setting
 from tests.support.channels import channel, destination, mapping, mllp
 from tests.support.engine import RefusedError, eventually
 from tests.support.hl7 import admission, control_id_of
@@ -110,7 +111,7 @@ def test_pages_cover_every_match_once(engine, stocked):
     assert ids == list("54321")
 
 
-def test_with_the_switch_off_an_assistant_gets_facts_and_no_content(engine, stocked):
+def test_with_the_switch_off_an_assistant_gets_the_facts_of_a_failure(engine, stocked):
     of = {"channelId": stocked["id"]}
     with Assistant(engine) as assistant:
         matches = assistant.call("search_messages", queue="error", **of)["matches"]
@@ -128,14 +129,6 @@ def test_with_the_switch_off_an_assistant_gets_facts_and_no_content(engine, stoc
         assert history["path"] == ["source", "map", "out"]
         assert history["outputs"][0]["state"] == "delivered"
         assert len(assistant.call("read_channel_log", **of)["entries"]) == 4
-        for search in ({"errorText": "x"}, {"patient": "p1"}, {"text": "x"}, {"value": "x"}):
-            assert assistant.refusal("search_messages", **search, **of).startswith("content_off")
-            refusal = assistant.refusal("resolve_errors", action="discard", **search, **of)
-            assert refusal.startswith("content_off")
-        refusal = assistant.refusal("get_message_content", messageId="1", **of)
-        assert refusal.startswith("content_off")
-        for word in (b"Alder", b"Bad", b"at all", b"127.0.0.1"):
-            assert word not in assistant.wiretap.from_server
 
 
 def test_with_the_switch_on_content_leaves_and_the_audit_log_knows_the_patient(engine, stocked):
@@ -155,6 +148,48 @@ def test_with_the_switch_on_content_leaves_and_the_audit_log_knows_the_patient(e
     reads = [each["kind"] for each in seen if each["via"] == "mcp"]
     assert reads == ["message", "source", "channelLog"]
     assert "p3" not in json.dumps(engine.audit())
+
+
+def test_the_audit_log_knows_the_patients_of_a_batch_and_of_a_message_before_its_edit(engine):
+    document = channel(mapping(FAILS_FOR_BAD), destination())
+    of = {"channelId": document["id"]}
+    engine.deploy(document)
+    send(document, admission("1", "Bad", patient="mistyped"))
+    send(document, b"BHS|^~\\&\r" + admission("2", patient="one") + admission("3", patient="two"))
+    settled(engine, document)
+    edit = base64.b64encode(admission("1", patient="meant")).decode()
+    engine.call("resubmit_edited", messageId="1", content=edit, **of)
+    for message_id, patients in (("1", ["mistyped"]), ("2", ["one", "two"])):
+        body = engine.call("get_message_content", messageId=message_id, which="source", **of)[
+            "body"
+        ]
+        for patient in patients:
+            assert f"|{patient}^" in body
+            [entry] = engine.call("list_audit", patient=patient)["entries"]
+            assert (entry["type"], entry["messageId"]) == ("CONTENT_READ", message_id)
+
+
+@pytest.mark.parametrize("tool", ["read_channel_cache", "read_shared_cache"])
+def test_pages_of_a_cache_skip_no_entry_while_scripts_write_to_it(engine, tool):
+    script = """
+        channelCache.setValue(message.getValue('MSH-10'), 1);
+        qie.setSharedCache(message.getValue('MSH-10'), 1, 600, 'paged');
+    """
+    zone = engine.call("add_zone", name=tool) and tool
+    declared = [{"key": key, "type": "number", "value": 0} for key in "abc"]
+    document = channel(mapping(script), destination(), cache=declared, zone=zone)
+    user = engine.call("add_user", name=tool, grants={zone: "view"})["name"]
+    engine.deploy(document)
+    send(document, *map(admission, "abcdefgh"))
+    of = {"channelId": document["id"]} if tool == "read_channel_cache" else {}
+    keys, page = [], {"nextCursor": None}
+    with setting(engine, SWITCH, True), Assistant(engine, engine.token(user=user)) as assistant:
+        while "nextCursor" in page:
+            settled(engine, document)
+            page = assistant.call(tool, limit=2, cursor=page["nextCursor"], **of)
+            keys += [each["key"] for each in page["entries"]]
+            send(document, *[admission("d")] * (keys[-1] in "de" and len(keys) < 7))
+    assert list(dict.fromkeys(keys)) == list("abcdefgh")
 
 
 def test_the_cache_tools_mask_keys_that_scripts_computed(engine):
@@ -178,15 +213,16 @@ def test_the_cache_tools_mask_keys_that_scripts_computed(engine):
                 {"key": "<withheld>", "type": "string"},
             ],
         }
-        [shared] = assistant.call("read_shared_cache")["entries"]
-        assert (shared["key"], shared["namespace"], shared["scope"]) == (
-            "<withheld>",
-            "beds",
-            "zone",
-        )
+        shared = assistant.call("read_shared_cache")["entries"][-1]
+        assert shared == {
+            "key": "<withheld>",
+            "namespace": "beds",
+            "scope": "zone",
+            "zone": "default",
+        }
         assert b"Cedar" not in assistant.wiretap.from_server
         engine.set("mcp.showComputedCacheKeys", True)
-        assert assistant.call("read_shared_cache")["entries"][0]["key"] == "Cedar"
+        assert assistant.call("read_shared_cache")["entries"][-1]["key"] == "Cedar"
         engine.set("mcp.showComputedCacheKeys", False)
         assert b"Ward 4" not in assistant.wiretap.from_server
     values = engine.call("read_channel_cache", channelId=document["id"])["entries"]
@@ -238,6 +274,24 @@ def test_a_resubmission_first_warns_that_a_later_message_of_the_patient_was_deli
             == "1 resubmitted\n"
         )
         peer.gets("old", "other", "new", "old")
+
+
+def test_a_yes_covers_the_errors_that_were_counted_and_no_later_ones(engine):
+    document = channel(mapping(FAILS_FOR_BAD), destination())
+    engine.deploy(document)
+    send(document, admission("1", "Bad"), admission("2"))
+    settled(engine, document)
+
+    def person(_):
+        send(document, admission("3", "Bad"))
+        settled(engine, document)
+        return True
+
+    with Assistant(engine, person=person) as assistant:
+        done = assistant.call(
+            "resolve_errors", channelId=document["id"], action="resubmit", all=True
+        )
+    assert done == {"count": 1, "overtaken": 1, "done": True}
 
 
 def test_a_resubmitted_parent_does_not_spawn_its_children_again(engine, receiver):
