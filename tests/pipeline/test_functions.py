@@ -8,6 +8,7 @@ import pytest
 from quayline.errors import ProblemsError
 from tests.support.hl7 import admission
 from tests.support.objects import service, table, tag, text
+from tests.support.pages import blocks
 from tests.support.pipeline import logged, scripted
 
 HEADER = "MSH|^~\\&|REG\r"
@@ -60,6 +61,14 @@ def test_set_and_remove_reach_every_match():
     functions = set_("OBX-2", value="NM"), set_("OBX-1", value="0", every=True)
     changed = mapped(body, *functions, {"type": "remove", "path": "NTE"})
     assert changed == HEADER + "OBX|0|NM\rOBX|0\r"
+
+
+@pytest.mark.parametrize(("born", "age"), [("19800314", 46), ("19800315", 45), ("1980", 46)])
+def test_the_manuals_common_scripts_do_what_it_says(born, age):
+    scripts = [text for kind, text in blocks("channels/mappings") if kind == "js"]
+    start = f"MSH|^~\\&|||||202603140830\rPID|||||||{born}\r"
+    changed = mapped(start + "OBX|1||GLU\rOBX|2||K^^L\r", *scripts)
+    assert changed == start + f"OBX|1||GLU^^LN\rOBX|2||K^^LN\rZAG|{age}\r"
 
 
 def test_tags_read_the_source_the_message_the_cache_and_variables():

@@ -47,7 +47,8 @@ class SetFunction(Target, Function):
     node: Tagged | None = None
     """In place of value: text whose delimiters are structure, such as {PID-5.1}^Jo."""
     every: bool = False
-    """Set every node that matches, not just the first, and create none."""
+    """Set every node that matches, not just the first, and create none: OBX-3.3 skips an OBX
+    that has no third component there. To write in every segment, loop in a script."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -98,7 +99,7 @@ class TableFunction(Function):
     to: NodePath | None = None
     """Write the first value's translation here, and leave the path as it is."""
     not_found: Literal["keep", "blank", "default", "discard", "error"]
-    """For a value that no row has: keep, blank, default, discard or error."""
+    """For a value that no row has. It does not apply to an empty or missing one."""
     default: Tagged | None = None
     """The value for notFound: default."""
 
