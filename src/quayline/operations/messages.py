@@ -159,7 +159,8 @@ async def get_message_error(call: Call, arguments: OnMessage) -> FirstError:
         about = await arguments.about(call, search)
         rows = await search.read(search.stored.rows, _ERRORS, int(arguments.message_id))
     if not rows:
-        raise NotFoundError("the message has no error", remedy="search the queue error")
+        remedy = 'search_messages with queue "error" lists those that have one'
+        raise NotFoundError("the message has no error", remedy=remedy)
     first, *others = (
         MessageError(
             **(facts := json.loads(stored)),

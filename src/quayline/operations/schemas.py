@@ -43,7 +43,8 @@ def _by_type(classes: list[Any]) -> dict[str, Any]:
 
 @operation(Access.READ, Right.NONE, Effect.READS, tool=True)
 async def get_schema(call: Call, arguments: GetSchema) -> Described:
-    """Gives the JSON Schema of one thing, with an example. Start with kind channel."""
+    """Gives the JSON Schema of one thing, with an example. Kind channel is very long, as it holds
+    every node, function and connector: ask for the part that you need."""
     asked = {name: value for name, value in vars(arguments).items() if value is not None}
     if len(asked) > 1 and asked.get("kind") == "channel":
         del asked["kind"]  # all the others are parts of a channel
