@@ -87,6 +87,8 @@ def test_an_entry_has_parameters_a_return_value_and_an_example(reader):
         ({"kind": "function", "query": "--port"}, []),
         ({"object": "qie", "kind": "javaOption"}, []),
         ({"query": "get.alue"}, []),
+        ({"object": "message", "query": "age"}, []),
+        ({"object": "message", "query": "exists"}, ["checkNodeExists"]),
     ],
 )
 def test_filters_narrow_the_entries(reader, filters, names):

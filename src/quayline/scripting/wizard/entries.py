@@ -1,6 +1,7 @@
 """The Code Wizard's entries, in its order."""
 
 import json
+import re
 from dataclasses import asdict, dataclass
 from functools import cache
 from typing import Any, Literal
@@ -63,8 +64,11 @@ def entries() -> tuple[Entry, ...]:
 
 
 def find(object_name: str | None, kind: EntryKind | None, query: str | None) -> list[Entry]:
-    """Words are literal, and each must be in the title, the name or the description."""
-    wanted, words = (object_name or "").strip().casefold(), (query or "").casefold().split()
+    """Words are literal, and each must start a word of the title, the name or the description."""
+    wanted = (object_name or "").strip().casefold()
+    # A capital starts a word too: "pad" finds leftPad, but "age" does not find message.
+    start = "(?:(?<![A-Za-z])|(?![a-z]))"
+    words = [re.compile(f"{start}(?i:{re.escape(word)})") for word in (query or "").split()]
     # These two are messages as well.
     wanted = "message" if wanted in ("source", "response") else wanted
     return [
@@ -72,7 +76,7 @@ def find(object_name: str | None, kind: EntryKind | None, query: str | None) -> 
         for each in entries()
         if kind in (None, each.kind)
         and wanted in ("", (each.object or "").casefold())
-        and all(word in f"{each.title} {each.name} {each.description}".casefold() for word in words)
+        and all(word.search(f"{each.title} {each.name} {each.description}") for word in words)
     ]
 
 
