@@ -106,3 +106,16 @@ def test_a_backfill_fills_a_batch_that_is_larger_than_its_rate(engine, tmp_path)
     engine.deploy(document)
     engine.call("start_backfill", channelId=document["id"], destinations=["out"], all=True)
     eventually(lambda: batches_in(tmp_path), ["abcdefghijkl"])
+
+
+def test_holding_a_key_holds_the_whole_batch_and_a_resume_sends_it_in_order(engine, tmp_path):
+    folder = tmp_path / "out"
+    node = to_files(folder, count=2) | {"retry": {"onReject": "holdKey", "maxAttempts": 1}}
+    document = channel(node, orderKey="PID-3.1")
+    engine.deploy(document)
+    folder.rmdir()
+    send(document, *map(admission, "12"))
+    eventually(lambda: engine.status(document["id"])["destinations"][0]["state"], "held")
+    folder.mkdir()
+    engine.control(document["id"], "resume", "out")
+    eventually(lambda: batches_in(folder), ["12"])

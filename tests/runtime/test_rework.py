@@ -304,3 +304,23 @@ def test_a_queue_shows_its_fault_and_goes_on_alone_once_its_marks_can_be_stored(
             time.sleep(0.3)
         reaches(engine, document)
         assert peer.ids == list("123")
+
+
+def test_what_was_discarded_for_one_destination_stays_so_when_another_rejects_it(engine):
+    def rejects_once():
+        codes = ["AE"]
+        return Receiver(lambda each, _: ack(control_id_of(each), codes.pop() if codes else "AA"))
+
+    with rejects_once() as first, rejects_once() as second:
+        nodes = [destination(mllp(first.port)), destination(mllp(second.port), "late")]
+        document = channel(*nodes, first=["out", "late"])
+        engine.deploy(document)
+        engine.control(document["id"], "pause", "late")
+        send(document, admission("1"))
+        reaches(engine, document, outbound=1, error=1)
+        engine.call("resolve_errors", channelId=document["id"], action="discard", all=True)
+        engine.control(document["id"], "resume", "late")
+        reaches(engine, document, error=1)
+        resubmit(engine, document)
+        reaches(engine, document)
+        assert (first.ids, second.ids) == (["1"], ["1", "1"])

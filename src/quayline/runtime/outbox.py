@@ -249,7 +249,9 @@ class Outbox:
             rejected, state = self._rejected_in_a_row, self.state
             if _is_rejection(delivery):
                 rejected = [*rejected, *(each.id for each in sent)]
-                most = 1 if self._settings.retry.on_reject == "hold" else _REJECTIONS_TO_HOLD
+                settings = self._settings  # a batch cannot leave one key out
+                holds_all = delivery.holds_key and settings.connector.batching
+                most = 1 if settings.retry.on_reject == "hold" or holds_all else _REJECTIONS_TO_HOLD
                 state = OutboxState.HELD if len(rejected) >= most else state
             elif delivery.failure is None and state is not OutboxState.HELD:
                 rejected = []

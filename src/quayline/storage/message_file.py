@@ -11,11 +11,13 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import apsw
 
 from quayline import system
+from quayline.connections.threads import in_thread
 from quayline.storage.database import Database, StorageError
 
 log = logging.getLogger(__name__)
@@ -43,7 +45,7 @@ class MessageFile:
         # Whoever waits for the lock next runs only after the caller's next `await`.
         async with self._exclusive:
             while self._database is None:
-                await _in_thread(self._open)
+                await _see_through(self._open)
             return self._database
 
     async def sync(self) -> None:
@@ -51,7 +53,7 @@ class MessageFile:
         if self._wal_is_suspect:
             await self._rewrite_from_cache()
         try:
-            await asyncio.get_running_loop().run_in_executor(None, system.sync_file, self._wal)
+            await in_thread(partial(system.sync_file, self._wal))
         except OSError as error:
             self._wal_is_suspect = True
             raise StorageError.of(error) from error
@@ -69,13 +71,12 @@ class MessageFile:
             if database := self._database:
                 self._database = None
                 os.close(self._wal)
-                await _in_thread(database.close)
+                await _see_through(database.close)
 
     def _open(self) -> None:
         database = Database(self._path, "messages", sync_each_commit=False)
         try:
             database.connection.pragma("cache_size", -_CACHE_KIB)
-            database.connection.pragma("journal_size_limit", 2 * _CHECKPOINT_PAGES * 4096)
             # A row that moves within the file must leave no copy that pruning would miss.
             database.connection.pragma("secure_delete", "FAST")
             _start_wal(database)
@@ -95,9 +96,9 @@ class MessageFile:
     async def _empty_wal(self) -> None:
         """Copy most of the WAL while writes go on, then hold them for the little that is left."""
         try:
-            await _in_thread(lambda: self._copy_wal(restart=False))
+            await _see_through(lambda: self._copy_wal(restart=False))
             async with self._exclusive:
-                await _in_thread(lambda: self._copy_wal(restart=True))
+                await _see_through(lambda: self._copy_wal(restart=True))
             if self._wal_is_pinned:  # by a reader, such as a backup, so trying at once is no use
                 await asyncio.sleep(1)
         except StorageError as error:
@@ -109,7 +110,7 @@ class MessageFile:
     async def _rewrite_from_cache(self) -> None:
         """After a failed sync the kernel calls the lost pages clean, so a retry proves nothing."""
         async with self._exclusive:
-            await _in_thread(lambda: self._copy_wal(restart=True))
+            await _see_through(lambda: self._copy_wal(restart=True))
         if self._wal_is_suspect:
             raise StorageError.of(OSError())
 
@@ -129,10 +130,12 @@ class MessageFile:
 
 def _start_wal(database: Database) -> None:
     """The first write to an empty WAL syncs its header, so it is made here and not on the loop."""
+    # Whichever connection starts it anew also cuts it back, should a reader have let it grow.
+    database.connection.pragma("journal_size_limit", 2 * _CHECKPOINT_PAGES * 4096)
     database.connection.pragma("user_version", database.connection.pragma("user_version"))
 
 
-async def _in_thread(work: Callable[[], None]) -> None:
+async def _see_through(work: Callable[[], None]) -> None:
     """A thread cannot be cancelled, so a cancelled caller waits for it before unlocking."""
     running = asyncio.get_running_loop().run_in_executor(None, work)
     try:

@@ -28,7 +28,7 @@ _DELETIONS = (
     "DELETE FROM responses WHERE output_id IN (SELECT id FROM outputs WHERE message_id = ?)",
     *(
         f"DELETE FROM {name} WHERE message_id = ?"
-        for name in ("outputs", "routes", "replies", "edits", "log")
+        for name in ("outputs", "routes", "replies", "edits", "given_up", "log")
     ),
     "DELETE FROM messages WHERE id = ?",
 )

@@ -1,5 +1,6 @@
 """Works the error queue: runs messages again without sending anything twice, or discards them."""
 
+import json
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
@@ -23,6 +24,10 @@ _HAD = f"""
         EXISTS (SELECT 1 FROM responses WHERE output_id = id AND accepted)
         OR EXISTS (SELECT 1 FROM outbound WHERE (outbound.node, outbound.rank, output_id)
             = (outputs.node, outputs.rank, id)))"""
+_STILL_WAITING = """
+    SELECT outputs.node FROM outputs CROSS JOIN outbound
+        ON (outbound.node, outbound.rank, output_id) = (outputs.node, outputs.rank, id)
+    WHERE message_id = ?"""
 _CHILDREN = "SELECT id, context, body FROM messages WHERE parent_id = ? ORDER BY id"
 _LAST_OUTPUT_BEFORE = """
     SELECT max(id) FROM outputs
@@ -65,6 +70,8 @@ def discard(database: Database, writes: Writes, ids: Sequence[int]) -> list[int]
         for error_id, kind, node, text in database.run(statement, (message_id,)):
             writes.remove_error(error_id, kind, node)
             writes.add_note(message_id, f"Its error at {node} was: {text or kind}")
+        waiting = json.dumps([node for (node,) in database.run(_STILL_WAITING, (message_id,))])
+        writes.rows["INSERT OR REPLACE INTO given_up VALUES (?, ?)"].append((message_id, waiting))
         if not database.run(_HAD, (message_id, 0)):
             statement = """INSERT INTO routes VALUES (?, '', ?, ?)
                 ON CONFLICT DO UPDATE SET discarded_by = excluded.discarded_by"""
@@ -89,7 +96,7 @@ class Reruns:
 
     def remainder(self, outcome: Outcome) -> Outcome:
         """The outcome without what an earlier run has done. The old errors go."""
-        message_id = outcome.message_id
+        message_id, outcome = outcome.message_id, self._without_discarded(outcome)
         original, had, made = self._history(message_id)
         effects = [each for each in outcome.changes if isinstance(each, HandOver | NewMessage)]
         sent = [(each.node, each.body) for each in outcome.outputs]
@@ -109,6 +116,20 @@ class Reruns:
                 self._writes.remove_error(error_id, kind, node)
         return outcome._replace(
             outputs=outputs, changes=changes, discarded_by=None if had else outcome.discarded_by
+        )
+
+    def _without_discarded(self, outcome: Outcome) -> Outcome:
+        statement = "SELECT except_for FROM given_up WHERE message_id = ?"
+        if (stored := self._database.one(statement, (outcome.message_id,))) is None:
+            return outcome
+        wanted = json.loads(stored)
+        return outcome._replace(
+            outputs=[each for each in outcome.outputs if each.node in wanted],
+            changes=[
+                each
+                for each in outcome.changes
+                if not isinstance(each, HandOver | NewMessage) or _place_of(each) in wanted
+            ],
         )
 
     def _history(self, message_id: int) -> tuple[int, list[Sent], list[Sent]]:

@@ -24,6 +24,10 @@ CREATE TABLE spawned (
 CREATE TABLE reruns (message_id INTEGER PRIMARY KEY, rank INTEGER NOT NULL);
 CREATE INDEX reruns_in_order ON reruns (rank);
 
+-- A person discarded the message while it still waited for these destinations, a JSON list. If one
+-- of them then rejects it, a resubmission goes nowhere else.
+CREATE TABLE given_up (message_id INTEGER PRIMARY KEY, except_for TEXT NOT NULL);
+
 -- A person's correction, which a rerun reads in place of the bytes as received.
 CREATE TABLE edits (message_id INTEGER PRIMARY KEY, body BLOB NOT NULL);
 
