@@ -1,7 +1,7 @@
 """Runs a blocking step in a thread that no other step is using.
 
-The default executor syncs messages, so a slow peer must not fill it. An executor of our own would
-hold up the process's exit for a thread that is stuck.
+An executor has few threads, which slow peers could fill, and holds up the process's exit for one
+that is stuck. It also costs more for each step, and a lone sender's every message waits for one.
 """
 
 import asyncio
