@@ -53,9 +53,8 @@ class Scanner:
         """A frame, a control character, or None until more is fed. All else is noise."""
         buffer = self._buffer
         while found := _SIGNIFICANT.search(buffer):
-            first = bytes(found[0])
             del buffer[: found.start()]
-            if first != STX:
+            if not buffer.startswith(STX):
                 return self._take(1)
             end = _END_OF_TEXT.search(buffer, self._searched)
             self._searched = end.start() if end else len(buffer)

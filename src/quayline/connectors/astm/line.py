@@ -5,6 +5,8 @@ import logging
 import re
 from collections import deque
 from contextlib import suppress
+from functools import partial
+from math import inf
 from typing import Any, NamedTuple
 
 from quayline.connectors.astm.assembly import Assembly
@@ -87,12 +89,25 @@ class Line:
         while event := self._next_event():
             await self._handle(event)
         connection.write(link.take_output())
+        connection.on_data = partial(self._answer_at_once, link.deadline or inf)
         try:
             data = await connection.read(link.deadline)
         except TimeoutError:
             return True
+        finally:
+            connection.on_data = None
         link.feed(data)
         return bool(data)
+
+    def _answer_at_once(self, wakes_at: float, data: bytes) -> None:
+        """Most frames need only their answer, which costs less than waking `run` for each."""
+        link, connection = self._link, self.connection
+        link.feed(data)
+        if not (has_event := link.advance(connection.clock())):
+            connection.write(link.take_output())
+        if has_event or connection.is_congested or (link.deadline or inf) < wakes_at:
+            connection.on_data = None
+            connection.interrupt()
 
     def _next_event(self) -> Event | None:
         while self._queued and not self._current and not self.connection.has_ended:

@@ -108,6 +108,10 @@ class Link:
         return list(self._events)
 
     def next_event(self, now: float) -> Event | None:
+        return self._events.popleft() if self.advance(now) else None
+
+    def advance(self, now: float) -> bool:
+        """Go on until there is an event, and say whether there is."""
         self._now = now
         while not self._events:
             if (token := self._scanner.next(self.limit + 2)) is not None:
@@ -118,8 +122,8 @@ class Link:
                 self._state = _State.ASKING
                 self._transmit(ENQ)
             else:
-                return None
-        return self._events.popleft()
+                return False
+        return True
 
     def _hear(self, token: Frame | bytes) -> None:
         if self._state is _State.ASKING:

@@ -24,12 +24,14 @@ class Connection(asyncio.Protocol):
         """Not until any TLS handshake is over."""
         self.has_ended = False
         """Nothing more will be received."""
+        self.is_congested = False
+        """The peer is not reading what we write."""
         self.error: Exception | None = None
         self.on_data: Callable[[bytes], object] | None = None
         """While it is set, it gets the data in place of `read`."""
         self._unread: list[bytes] = []
         self._unread_size = 0
-        self._is_congested = False
+        self._is_interrupted = False
         self._change: asyncio.Future[bool] | None = None
         self._alarm: asyncio.TimerHandle | None = None
         self._deadline = self._alarm_at = inf
@@ -37,6 +39,9 @@ class Connection(asyncio.Protocol):
     async def read(self, deadline: float | None = None) -> bytes:
         """Empty at the end. Raises `TimeoutError` at `deadline`, by `clock`, or on `interrupt`."""
         while not self._unread:
+            if self._is_interrupted:
+                self._is_interrupted = False
+                raise TimeoutError
             if self.error:
                 raise ConnectionError from self.error
             if self.has_ended:
@@ -56,12 +61,12 @@ class Connection(asyncio.Protocol):
 
     async def drain(self) -> None:
         """Hold up a peer that does not read its answers."""
-        while self._is_congested:
+        while self.is_congested:
             await self._await_change(inf)
 
     def interrupt(self) -> None:
-        if not self._is_congested:
-            self._wake(is_in_time=False)
+        self._is_interrupted = True
+        self._wake()
 
     def stop_reading(self) -> None:
         """`read` gives what has come so far, and then the end. Answers can still be written."""
@@ -95,15 +100,15 @@ class Connection(asyncio.Protocol):
         return self.transport.can_write_eof()
 
     def connection_lost(self, error: Exception | None) -> None:
-        self.has_ended, self.error, self._is_congested = True, error, False
+        self.has_ended, self.error, self.is_congested = True, error, False
         self._set_alarm(inf)
         self._wake()
 
     def pause_writing(self) -> None:
-        self._is_congested = True
+        self.is_congested = True
 
     def resume_writing(self) -> None:
-        self._is_congested = False
+        self.is_congested = False
         self._wake()
 
     async def _await_change(self, deadline: float) -> None:
