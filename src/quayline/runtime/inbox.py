@@ -5,9 +5,11 @@ import json
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from http import HTTPStatus
+from itertools import chain, islice
 from typing import Any
 
 from quayline.connectors.base import Lot, Metadata, Receipt, Services
@@ -45,9 +47,9 @@ class ChannelInbox:
         return self._context.plan.format
 
     def split(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
-        if self._context.plan.channel.source.preprocessor is None:
-            return self.format.split(chunks)
-        return Format.split(self.format, chunks)  # it must see the bytes whole
+        if self._context.plan.channel.source.preprocessor is not None:
+            return Format.split(self.format, chunks)  # it must see the bytes whole
+        return _members(self.format, iter(chunks))
 
     async def receive(self, frames: Sequence[bytes], metadata: Metadata) -> list[Receipt]:
         source = self._context.plan.channel.source
@@ -190,6 +192,15 @@ class ChannelInbox:
             else joined(list(map(receipt, intake.members, some)))
             for intake, some in zip(intakes, waiters, strict=True)
         ]
+
+
+def _members(message_format: Format[Any], chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """Most files come in one chunk, and a format has a quicker way with bytes that are at hand."""
+    first, members = list(islice(chunks, 2)), None
+    if len(first) == 1:
+        with suppress(QuaylineError):  # a stream gives the members before the fault, too
+            members = message_format.members_of(first[0])
+    yield from members or message_format.split(chain(first, chunks))
 
 
 @lru_cache(maxsize=256)

@@ -11,9 +11,13 @@ from itertools import count
 from typing import Any, cast
 
 from quayline.errors import QuaylineError, UnavailableError
+from quayline.limits import MIB
 from quayline.runtime.wire import HEADER, Kind, pack
 
 log = logging.getLogger(__name__)
+
+# Else glibc gives each large message's memory back, and faults it in again for the next.
+_ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(4 * MIB), "MALLOC_TRIM_THRESHOLD_": str(8 * MIB)}
 
 
 class LinkClosedError(UnavailableError):
@@ -105,6 +109,7 @@ async def start_child(
     """Run a module as a process. It gets our id, its end of the link, and `descriptors`."""
     ours, theirs = socket.socketpair()
     passed = [theirs.fileno(), *descriptors]
+    inherited = {name: value for name, value in os.environ.items() if "QUAYLINE" not in name}
     try:
         with theirs:
             process = await asyncio.create_subprocess_exec(
@@ -112,7 +117,7 @@ async def start_child(
                 *(sys.executable, "-P", "-m", module, str(os.getpid()), *map(str, passed)),
                 stdin=asyncio.subprocess.DEVNULL,
                 pass_fds=passed,
-                env={name: value for name, value in os.environ.items() if "QUAYLINE" not in name},
+                env=_ALLOCATOR | inherited,
             )
     except BaseException:
         ours.close()

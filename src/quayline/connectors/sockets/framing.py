@@ -58,6 +58,11 @@ def _find(data: bytes | bytearray, marker: bytes, start: int) -> int:
     return first if first < 0 else data.find(marker, first)
 
 
+def _copy(buffer: bytearray, start: int, end: int) -> bytes:
+    """A slice of the buffer itself would be a second copy."""
+    return bytes(memoryview(buffer)[start:end])
+
+
 class _MarkerFramer:
     is_lost = False
 
@@ -86,7 +91,7 @@ class _MarkerFramer:
             elif end - start > limit:
                 frames.append(Oversized(bytes(buffer[start : min(start + _HEAD, end)])))
             else:
-                frames.append(bytes(buffer[start:end]))
+                frames.append(_copy(buffer, start, end))
             del buffer[: end + len(self._end)]
             searched = 0
         if len(buffer) > limit and not self._is_skipping:
@@ -159,6 +164,6 @@ class _LengthFramer:
             # Of an oversized frame, enough must have come to name it in the refusal.
             if length is None or len(buffer) < size + (length if length <= limit else 512):
                 return frames
-            body = bytes(buffer[size : size + (length if length <= limit else 512)])
+            body = _copy(buffer, size, size + (length if length <= limit else 512))
             frames.append(body if length <= limit else Oversized(body))
             self._to_skip = size + length
