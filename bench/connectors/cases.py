@@ -56,7 +56,7 @@ class Case(ExitStack):
     """The system at the other end. Whatever it `enter`s or gives to `callback` ends with it."""
 
     direction: ClassVar[str]
-    loads: ClassVar[dict[str, tuple[int, int]]] = {"small": (SMALL, 500), "large": (LARGE, 10)}
+    loads: ClassVar[dict[str, tuple[int, int]]] = {"small": (SMALL, 1000), "large": (LARGE, 30)}
     """By name, each message's size and their number. Aim at a second for each."""
     channel_keys: ClassVar[dict[str, Any]] = {}
     documents: Sequence[dict[str, Any]] = ()

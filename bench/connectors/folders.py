@@ -27,14 +27,17 @@ class Client(Protocol):
 
 
 def take_all(job: Job, connected: AbstractContextManager[Client]) -> None:
-    """It neither claims files nor looks before it renames. A group of files shares its syncs."""
+    """It claims each file, but does not look before it renames. A group shares its syncs."""
     folder = job.settings["path"]
     with connected as client:
         names = iter(sorted(name for name in client.names(folder) if name.endswith(".hl7")))
         while group := list(islice(names, _GROUP)):
-            job.store.add([client.read(f"{folder}/{name}") for name in group])
             for name in group:
-                client.rename(f"{folder}/{name}", f"{folder}/archive/{name}")
+                client.rename(f"{folder}/{name}", f"{folder}/{name}.claimed")
+            client.sync(folder)
+            job.store.add([client.read(f"{folder}/{name}.claimed") for name in group])
+            for name in group:
+                client.rename(f"{folder}/{name}.claimed", f"{folder}/archive/{name}")
             client.sync(f"{folder}/archive")
 
 

@@ -70,14 +70,11 @@ class ThroughEngine:
 
     def _await(self, is_done: Callable[[dict[str, Any]], bool]) -> None:
         started = time.perf_counter()
-
-        def look() -> bool:
-            time.sleep((time.perf_counter() - started) / 30)  # each look costs the engine time
-            status = self._engine.status(self._case.name)
+        while not is_done(status := self._engine.status(self._case.name)):
             assert not status["errors"], status["errors"]
-            return is_done(status)
-
-        eventually(look, seconds=_PATIENCE)
+            waited = time.perf_counter() - started
+            assert waited < _PATIENCE, status
+            time.sleep(max(waited / 20, 0.01))  # each look costs the engine time
 
     def _cpu_seconds(self) -> dict[int, float]:
         """Of workers and runners. The supervisor only answers our questions."""
