@@ -47,7 +47,12 @@ nodes:
     functions:
       - {type: set, path: MSH-5, value: PHARMACY}
       - {type: table, path: PV1-3.1, table: wards, toColumn: pharmacy, notFound: error}
-      - {type: table, path: PV1-6.1, table: wards, toColumn: pharmacy, notFound: error}
+      - type: table
+        path: PV1-6.1
+        table: wards
+        toColumn: pharmacy
+        notFound: error
+        when: {rules: [{path: PV1-6.1, blank: false}]}
     next: [pharmacy]
   - id: pharmacy
     type: destination

@@ -42,7 +42,11 @@ nodes:
           }
           message.error(`The birth date ${born} fits none of the channel's datePatterns`);
 
-      - {type: table, path: Sex, table: roster-sexes, notFound: error}
+      - type: table
+        path: Sex
+        table: roster-sexes
+        notFound: error
+        when: {rules: [{path: Sex, blank: false}]}
 
       # {City} reads the row as it arrived, and {m:Sex} the row as it is now.
       - type: template

@@ -298,3 +298,16 @@ class TestAcknowledgements:
 def test_the_quick_way_to_a_frames_members_agrees_with_splitting(pieces):
     frame = b"MSH|^~\\&|" + b"".join(pieces)
     assert configured("hl7").members_of(frame) == list(configured("hl7").split([frame]))
+
+
+@pytest.mark.parametrize(
+    ("error", "field"),
+    [
+        ("ERR||OBX^1^11|101", "OBX-11"),
+        ("ERR|PID^^3^101", "PID-3"),
+        ("ERR||ANN^1^11|101", None),
+        ("ERR||PID^1^1980|101", None),
+    ],
+)
+def test_a_rejection_names_its_field_only_if_that_cannot_be_a_patients_data(error, field):
+    assert acks.read_ack(f"MSH|^~\\&\rMSA|AE|1\r{error}\r").error_field == field

@@ -67,8 +67,8 @@ def test_set_and_remove_reach_every_match():
 def test_the_manuals_common_scripts_do_what_it_says(born, age):
     scripts = [text for kind, text in blocks("channels/mappings") if kind == "js"]
     start = f"MSH|^~\\&|||||202603140830\rPID|||||||{born}\r"
-    changed = mapped(start + "OBX|1||GLU\rOBX|2||K^^L\r", *scripts)
-    assert changed == start + f"OBX|1||GLU^^LN\rOBX|2||K^^LN\rZAG|{age}\r"
+    changed = mapped(start, *scripts)
+    assert changed == start + f"ZAG|{age}\r"
 
 
 def test_tags_read_the_source_the_message_the_cache_and_variables():
@@ -146,9 +146,12 @@ def test_a_copy_between_formats_carries_the_value():
     assert json.loads(changed) == {"name": "Smith & Sons"}
 
 
-def test_a_table_translates_every_match_and_leaves_empty_ones():
+def test_a_table_translates_every_match_and_can_keep_the_rest():
     body = HEADER + "NK1|F\rNK1||x\rNK1|M\r"
-    assert mapped(body, translate("NK1-1")) == HEADER + "NK1|female\rNK1||x\rNK1|male\r"
+    assert (
+        mapped(body, translate("NK1-1", notFound="keep"))
+        == HEADER + "NK1|female\rNK1||x\rNK1|male\r"
+    )
 
 
 @pytest.mark.parametrize(
@@ -255,3 +258,31 @@ def test_a_split_that_finds_no_part_does_not_make_the_message_vanish(keep, kinds
     outcome = scripted({"type": "split", "path": "OBR", "keepOriginal": keep}).run()
     assert [each.facts.kind for each in outcome.failures] == kinds
     assert len(outcome.outputs) == sent
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "before", "after"),
+    [
+        (
+            "hl7",
+            "OBX-3.3",
+            "MSH|^~\\&\rOBX|1||K\rOBX|2\rOBX|3||A^^L~B\r",
+            "MSH|^~\\&\rOBX|1||K^^LN\rOBX|2||^^LN\rOBX|3||A^^LN~B^^LN\r",
+        ),
+        ("hl7", "OBX-3.3", "MSH|^~\\&\r", "MSH|^~\\&\r"),
+        ("json", "/[]/a", '[{"a":"x"},{}]', '[{"a":"LN"},{"a":"LN"}]'),
+        ("xml", "/r/o/@a", '<r><o a="x"/><o/></r>', '<r><o a="LN"/><o a="LN"/></r>'),
+    ],
+)
+def test_set_every_reaches_each_parent_that_lacks_the_node(name, path, before, after):
+    function = {"type": "set", "path": path, "value": "LN", "every": True}
+    outcome = scripted(function, format=name).run(before.encode())
+    assert [each.body.decode().replace(": ", ":") for each in outcome.outputs] == [after]
+
+
+@pytest.mark.parametrize("result", ["OBX|2||", "OBX|2"])
+def test_an_empty_code_is_not_found_like_any_other(result):
+    codes = {"kind": "variable", "id": "c", "type": "table", "columns": ["a"], "rows": [["K"]]}
+    function = {"type": "table", "path": "OBX-3.1", "table": "c", "notFound": "error"}
+    outcome = scripted(function, objects=[codes]).run(f"MSH|^~\\&\rOBX|1||K\r{result}\r".encode())
+    assert [each.facts.kind for each in outcome.failures] == ["noMatch"]

@@ -169,6 +169,8 @@ class Rejected:
     """From a closed list, such as HL7's ERR-3 codes or DICOM's statuses. Assistants see it."""
     http_status: int | None = None
     sql_state: str | None = None
+    error_field: str | None = None
+    """The field that the peer objects to, if it is one of the standard's."""
 
 
 Result = Delivered | Transient | Rejected

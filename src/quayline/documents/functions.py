@@ -47,8 +47,7 @@ class SetFunction(Target, Function):
     node: Tagged | None = None
     """In place of value: text whose delimiters are structure, such as {PID-5.1}^Jo."""
     every: bool = False
-    """Set every node that matches, not just the first, and create none: OBX-3.3 skips an OBX
-    that has no third component there. To write in every segment, loop in a script."""
+    """Set it everywhere, not just first: OBX-3.3 is then set in each OBX that there is."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -89,7 +88,7 @@ class TableFunction(Function):
 
     type: Literal["table"]
     path: NodePath
-    """The values to translate. An empty one stays, unless the table has a row for it."""
+    """The values to translate, such as OBX-3.1 for that of each OBX."""
     table: Annotated[str, Checked("table")]
     """The id of a table variable."""
     from_column: str | None = None
@@ -99,7 +98,7 @@ class TableFunction(Function):
     to: NodePath | None = None
     """Write the first value's translation here, and leave the path as it is."""
     not_found: Literal["keep", "blank", "default", "discard", "error"]
-    """For a value that no row has. It does not apply to an empty or missing one."""
+    """For a value that no row has. An empty one gets no default, but error and discard apply."""
     default: Tagged | None = None
     """The value for notFound: default."""
 

@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -163,6 +164,13 @@ class Message(ABC):
     def each_path(self, path: str) -> list[str]:
         """For each match, a path that names it alone, even after values have been changed."""
         return [path] if self.get_count(path) else []
+
+    def each_place(self, path: str) -> list[str]:
+        """As `each_path`, and also where the node would be in each parent that lacks it."""
+        if not (named := re.fullmatch(r"([^|]*[^|/])/(@?[\w:.,-]+)", path)):
+            return self.each_path(path)
+        children = (f"{parent}/{named[2]}" for parent in self.each_path(named[1]))
+        return [each for child in children for each in self.each_path(child) or [child]]
 
     def split_at(self, path: str | None) -> Iterator[bytes]:
         """A whole message for each match or, with no path, for each member, row or transaction."""

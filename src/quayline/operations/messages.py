@@ -137,6 +137,8 @@ class MessageError(Declared):
     error_class: str | None = None
     ack_code: str | None = None
     error_code: str | None = None
+    error_field: str | None = None
+    """The HL7 field that the receiver objected to."""
     http_status: int | None = None
     sql_state: str | None = None
     time: str | None = None

@@ -1,5 +1,7 @@
 """Describes what users can write."""
 
+import copy
+import json
 from dataclasses import dataclass
 from typing import Any, get_args, get_type_hints
 
@@ -43,8 +45,8 @@ def _by_type(classes: list[Any]) -> dict[str, Any]:
 
 @operation(Access.READ, Right.NONE, Effect.READS, tool=True)
 async def get_schema(call: Call, arguments: GetSchema) -> Described:
-    """Gives the JSON Schema of one thing, with an example. Kind channel is very long, as it holds
-    every node, function and connector: ask for the part that you need."""
+    """Gives the JSON Schema of one thing, with an example. A channel's leaves its connectors out:
+    ask for each by its type."""
     asked = {name: value for name, value in vars(arguments).items() if value is not None}
     if len(asked) > 1 and asked.get("kind") == "channel":
         del asked["kind"]  # all the others are parts of a channel
@@ -63,7 +65,26 @@ async def get_schema(call: Call, arguments: GetSchema) -> Described:
     if what == "connector":
         return _describe_connector(name)
     declared = FORMATS[name].options_type if what == "format" else choices[name]
-    return Described(schema=json_schema(declared), example=declared.EXAMPLE)
+    return Described(schema=_without_connectors(json_schema(declared)), example=declared.EXAMPLE)
+
+
+def _without_connectors(whole: Json) -> Json:
+    """Together they would be most of a channel's schema, and a channel uses two or three."""
+    schema: Json = copy.deepcopy(whole)
+    definitions = schema.get("$defs", {})
+    for holder in (schema, *definitions.values()):
+        if connector := holder.get("properties", {}).get("connector"):
+            types = list(connector["discriminator"]["mapping"])
+            holder["properties"]["connector"] = {
+                "type": "object",
+                "properties": {"type": {"enum": types}},
+                "required": ["type"],
+                "description": "get_schema with this type as connector gives its other keys.",
+            }
+    while unused := [name for name in definitions if f'$defs/{name}"' not in json.dumps(schema)]:
+        for name in unused:
+            del definitions[name]
+    return schema
 
 
 def _describe_connector(name: str) -> Described:

@@ -63,6 +63,7 @@ class Facts:
     error_class: str | None = None
     ack_code: str | None = None
     error_code: str | None = None
+    error_field: str | None = None
     http_status: int | None = None
     sql_state: str | None = None
 

@@ -56,7 +56,7 @@ def _set(function: SetFunction, sandbox: Sandbox) -> Action:
         if function.path is None:
             lookups.write(function, text, scope)
             return
-        for path in message.each_path(function.path) if function.every else [function.path]:
+        for path in message.each_place(function.path) if function.every else [function.path]:
             (message.set_node if as_node else message.set_value)(path, text)
 
     return act
@@ -82,16 +82,18 @@ def _table(function: TableFunction, sandbox: Sandbox) -> Action:
             cause = f'the table "{function.table}" has no row for this value'
             raise NoMatchError(cause, place=function.path, remedy="add one", data=value)
         scope.discarded |= function.not_found == "discard"
-        return value if function.not_found == "keep" else default.fill(resolver(scope, effects))
+        # A default in an empty field would make up a fact, such as a ward that the patient left.
+        is_kept = function.not_found == "keep" or not value
+        return value if is_kept else default.fill(resolver(scope, effects))
 
     def act(scope: Scope, effects: Effects) -> None:
         message, table = scope.message, table_named(effects.world.variable(function.table))
-        paths = [] if function.to else message.each_path(function.path)
-        values = [(path, message.get_value(path)) for path in paths or [function.path]]
+        paths = [function.path] if function.to else message.each_place(function.path)
+        values = [(path, message.get_value(path)) for path in paths]
         for path, value in values:
             found = table.look_up(value, function.from_column, function.to_column)
             if found is None:
-                found = value and not_found(value, scope, effects)
+                found = not_found(value, scope, effects)
             if found != value or (found and function.to):
                 message.set_value(function.to or path, found)
 

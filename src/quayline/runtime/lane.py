@@ -166,6 +166,7 @@ class Lane:
             node=self._node.id,
             ack_code=rejection.ack_code,
             error_code=rejection.error_code,
+            error_field=rejection.error_field,
             http_status=rejection.http_status,
             sql_state=rejection.sql_state,
         )

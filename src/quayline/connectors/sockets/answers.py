@@ -88,7 +88,7 @@ class Judge:
         elif ack.code == "AA":
             return Delivered(frame)
         elif ack.code in acks.REJECTING:
-            return Rejected(frame, ack.code, ack.error_code)
+            return Rejected(frame, ack.code, ack.error_code, error_field=ack.error_field)
         else:
             self.doubt = "the receiver's ACK had an unknown code in MSA-1"
         return None

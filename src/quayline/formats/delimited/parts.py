@@ -15,6 +15,12 @@ class DivisibleReader(DelimitedReader):
     outline_type: ClassVar[type[Outline]]
 
     def each_path(self, path: str) -> list[str]:
+        return self._paths(path, absent_too=False)
+
+    def each_place(self, path: str) -> list[str]:
+        return self._paths(path, absent_too=True)
+
+    def _paths(self, path: str, *, absent_too: bool) -> list[str]:
         compiled = self._compile(path)
         if not compiled.steps:
             return [path]
@@ -23,7 +29,7 @@ class DivisibleReader(DelimitedReader):
         return [
             f"{tag}[{numbers[id(segment)]}]{ending}"
             for segment in found
-            for ending in self._endings(segment, compiled)
+            for ending in self._endings(segment, compiled, absent_too)
         ]
 
     def split_at(self, path: str | None) -> Iterator[bytes]:
@@ -49,12 +55,14 @@ class DivisibleReader(DelimitedReader):
     def _segment_ending(self) -> str:
         return self.syntax.terminator
 
-    def _endings(self, segment: Segment, path: Path) -> list[str]:
+    def _endings(self, segment: Segment, path: Path, absent_too: bool) -> list[str]:
         """What follows the segment in the path of each of its matches."""
         if not path.field:
             return [""]
         inner = "".join(f".{position}" for position in path.inner)
         nodes = self._nodes_in(segment, path)
+        if absent_too:
+            nodes = [node or "" for node in nodes] or [""] * (not path.repetition)
         repetitions = [each or "" for each in self._nodes_in(segment, _whole_field(path))]
         if len(repetitions) < 2:
             return [f"-{path.field}{inner}" for node in nodes if node is not None]

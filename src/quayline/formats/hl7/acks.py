@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from quayline.errors import LimitError, ParseError, QuaylineError
 from quayline.formats.hl7.lines import PADDING, header_fields
+from quayline.formats.hl7.segment_names import SEGMENT_NAMES
 from quayline.formats.hl7.syntax import STANDARD, Hl7Syntax, declared_syntax
 
 APPLICATION = ("AA", "AE", "AR")
@@ -34,6 +35,8 @@ class Ack:
     code: str
     control_id: str
     error_code: str | None
+    error_field: str | None = None
+    """Such as OBX-11."""
 
 
 class Asked(NamedTuple):
@@ -168,12 +171,15 @@ def read_ack(text: str) -> Ack | None:
         return None
     fields = [*found[2].split(found[1]), ""]
     code, control_id = fields[0].strip().upper(), fields[1]
-    error_code = None
+    error_code = error_field = None
     if code in REJECTING:
         field = re.escape(found[1])
         error = re.search(rf"[\r\n]ERR(?:{field}[^{field}\r\n]*){{2}}{field}(\d+)", text)
         error_code = error[1] if error and error[1] in ERROR_CODES else None
-    return Ack(code, control_id.strip(), error_code)
+        # ERR-2, or ERR-1 before version 2.5: a segment, its number and a field's.
+        place = re.search(rf"[\r\n]ERR(?:{field}){{1,2}}(\w{{3}})\W\d*\W([1-9]\d?)\b", text)
+        error_field = f"{place[1]}-{place[2]}" if place and place[1] in SEGMENT_NAMES else None
+    return Ack(code, control_id.strip(), error_code, error_field)
 
 
 def _is_ack(syntax: Hl7Syntax, header: list[str]) -> bool:
