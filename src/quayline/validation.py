@@ -1,5 +1,6 @@
 """Turns users' JSON into declared classes, or into all of its problems with place and remedy."""
 
+import gc
 import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeVar
@@ -69,7 +70,12 @@ def named_schemas(
 
 def _adapter(declared: type) -> TypeAdapter[Any]:
     if declared not in _ADAPTERS:
-        _ADAPTERS[declared] = TypeAdapter(declared)
+        # pydantic parses source for the docstrings, which a collection can upset in Python 3.11.
+        gc.disable()
+        try:
+            _ADAPTERS[declared] = TypeAdapter(declared)
+        finally:
+            gc.enable()
     return _ADAPTERS[declared]
 
 
