@@ -47,7 +47,8 @@ class SetFunction(Target, Function):
     node: Tagged | None = None
     """In place of value: text whose delimiters are structure, such as {PID-5.1}^Jo."""
     every: bool = False
-    """Set it everywhere, not just first: OBX-3.3 is then set in each OBX that there is."""
+    """Set it everywhere, not just first: OBX-3.3 is then set in each OBX that there is.
+    It overwrites them all, since when is tested once for the whole message."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
