@@ -4,9 +4,12 @@
 workers and runners hold typed settings without its memory and start-up time.
 """
 
+import gc
+import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache, reduce
+from itertools import pairwise
 from operator import or_
 from typing import Annotated, Any, ClassVar
 
@@ -33,7 +36,6 @@ class Declared:
         "allow_inf_nan": False,
         "coerce_numbers_to_str": True,
         "extra": "forbid",
-        "use_attribute_docstrings": True,
     }
 
     @classmethod
@@ -44,6 +46,38 @@ class Declared:
         return core_schema.no_info_wrap_validator_function(
             _reporting_problems, schema, ref=schema.pop("ref", None)
         )
+
+
+def attribute_help(declared: type) -> dict[str, str]:
+    """Each attribute's docstring, by the key that users write. A subclass has the last word."""
+    return {
+        camel_case(name): text
+        for owner in reversed(declared.__mro__)
+        for name, text in _docstrings_in(owner.__module__).get(owner.__name__, {}).items()
+    }
+
+
+@cache
+def _docstrings_in(module: str) -> dict[str, dict[str, str]]:
+    import ast  # late: only the supervisor describes settings
+    import inspect
+
+    try:
+        source = inspect.getsource(sys.modules[module])
+    except (OSError, TypeError):
+        return {}
+    gc.disable()  # in Python 3.11 a finaliser that runs meanwhile can make parsing fail
+    try:
+        classes = [each for each in ast.parse(source).body if isinstance(each, ast.ClassDef)]
+    finally:
+        gc.enable()
+    found: dict[str, dict[str, str]] = {}
+    for each in classes:
+        for pair in pairwise(each.body):
+            match pair:
+                case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    found.setdefault(each.name, {})[name] = inspect.cleandoc(text)
+    return found
 
 
 def _reporting_problems(value: Any, validate: Callable[[Any], Any]) -> Any:

@@ -1,6 +1,5 @@
 """Turns users' JSON into declared classes, or into all of its problems with place and remedy."""
 
-import gc
 import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeVar
@@ -9,6 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import ErrorDetails
 
+from quayline.declarations import attribute_help
 from quayline.errors import InvalidError, ProblemsError, QuaylineError, nearest, suggest
 
 T = TypeVar("T")
@@ -45,6 +45,15 @@ class _WithoutTitles(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
+    def dataclass_schema(self, schema: Any) -> Schema:
+        """pydantic's own reading of docstrings skips inherited attributes."""
+        described = super().dataclass_schema(schema)
+        help_texts = attribute_help(schema["cls"])
+        for key, each in described.get("properties", {}).items():
+            if key in help_texts:
+                each["description"] = help_texts[key]
+        return described
+
 
 _SCHEMAS: dict[type, Schema] = {}
 _ADAPTERS: dict[type, TypeAdapter[Any]] = {}
@@ -70,12 +79,7 @@ def named_schemas(
 
 def _adapter(declared: type) -> TypeAdapter[Any]:
     if declared not in _ADAPTERS:
-        # pydantic parses source for the docstrings, which a collection can upset in Python 3.11.
-        gc.disable()
-        try:
-            _ADAPTERS[declared] = TypeAdapter(declared)
-        finally:
-            gc.enable()
+        _ADAPTERS[declared] = TypeAdapter(declared)
     return _ADAPTERS[declared]
 
 

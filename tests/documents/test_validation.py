@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from quayline.documents.channel import Channel
 from quayline.documents.yaml_files import read_documents, write_document
 from quayline.errors import InvalidError, LimitError, ProblemsError
+from quayline.validation import json_schema
 from tests.support.channels import channel, destination, mapping, mllp
 from tests.support.formats import AWKWARD_TEXT
 from tests.support.pipeline import plan_of
@@ -168,3 +169,8 @@ class TestYaml:
     def test_aliases_cannot_blow_a_file_up(self):
         with pytest.raises(LimitError):
             read_documents(b"a: &a [*a, *a]")
+
+
+def test_an_inherited_key_keeps_its_help_in_the_schema():
+    keys = json_schema(Channel)["properties"]
+    assert keys["zone"]["description"] == "Decides who may see and change the object."

@@ -286,3 +286,11 @@ def test_an_empty_code_is_not_found_like_any_other(result):
     function = {"type": "table", "path": "OBX-3.1", "table": "c", "notFound": "error"}
     outcome = scripted(function, objects=[codes]).run(f"MSH|^~\\&\rOBX|1||K\r{result}\r".encode())
     assert [each.facts.kind for each in outcome.failures] == ["noMatch"]
+
+
+def test_only_empty_fields_are_filled_and_a_when_cannot_pretend_to_do_that():
+    fill = set_("OBX-2", value="F", every=True)
+    body = HEADER + "OBX|1|P\rOBX|2|\rOBX|3\r"
+    assert mapped(body, fill | {"onlyIfEmpty": True}) == HEADER + "OBX|1|P\rOBX|2|F\rOBX|3|F\r"
+    with pytest.raises(ProblemsError, match="would overwrite every match"):
+        scripted(fill | {"when": {"rules": [{"path": "OBX-2", "equals": ""}]}})

@@ -47,12 +47,17 @@ class SetFunction(Target, Function):
     node: Tagged | None = None
     """In place of value: text whose delimiters are structure, such as {PID-5.1}^Jo."""
     every: bool = False
-    """Set it everywhere, not just first: OBX-3.3 is then set in each OBX that there is.
-    It overwrites them all, since when is tested once for the whole message."""
+    """Set it everywhere, not just first: OBX-3.3 is then set in each OBX that there is."""
+    only_if_empty: bool = False
+    """Leave a node that has a value as it is."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         _require_one(self, value="value", node="node")
+        if self.every and self.when and any(rule.path == self.path for rule in self.when.rules):
+            cause = "when is tested once for the whole message, so this would overwrite every match"
+            remedy = "use onlyIfEmpty, a table, or a filter in the path"
+            raise InvalidError(cause, place="when", remedy=remedy)
 
 
 @dataclass(frozen=True, kw_only=True)

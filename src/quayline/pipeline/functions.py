@@ -24,7 +24,7 @@ from quayline.scripting.api.data import table_named
 from quayline.scripting.call import parsed
 from quayline.scripting.effects import Effects
 from quayline.scripting.sandbox import Sandbox
-from quayline.scripting.scope import Scope
+from quayline.scripting.scope import Scope, as_text
 from quayline.scripting.tag_values import resolver
 
 Action = Callable[[Scope, Effects], object]
@@ -54,10 +54,12 @@ def _set(function: SetFunction, sandbox: Sandbox) -> Action:
         escape = message.escape if as_node and isinstance(message, TextMessage) else None
         text = template.fill(resolver(scope, effects), escape)
         if function.path is None:
-            lookups.write(function, text, scope)
+            if not (function.only_if_empty and as_text(scope.cache.get(str(function.cache_key)))):
+                lookups.write(function, text, scope)
             return
         for path in message.each_place(function.path) if function.every else [function.path]:
-            (message.set_node if as_node else message.set_value)(path, text)
+            if not function.only_if_empty or message.is_blank(path):
+                (message.set_node if as_node else message.set_value)(path, text)
 
     return act
 
