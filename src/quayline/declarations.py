@@ -6,6 +6,7 @@ workers and runners hold typed settings without its memory and start-up time.
 
 import gc
 import sys
+import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, reduce
@@ -14,6 +15,8 @@ from operator import or_
 from typing import Annotated, Any, ClassVar
 
 from quayline.errors import QuaylineError
+
+_PARSING = threading.Lock()
 
 
 def camel_case(name: str) -> str:
@@ -66,11 +69,13 @@ def _docstrings_in(module: str) -> dict[str, dict[str, str]]:
         source = inspect.getsource(sys.modules[module])
     except (OSError, TypeError):
         return {}
-    gc.disable()  # in Python 3.11 a finaliser that runs meanwhile can make parsing fail
-    try:
-        classes = [each for each in ast.parse(source).body if isinstance(each, ast.ClassDef)]
-    finally:
-        gc.enable()
+    # In Python 3.11 parsing fails if a finaliser lets another thread parse meanwhile.
+    with _PARSING:
+        gc.disable()
+        try:
+            classes = [each for each in ast.parse(source).body if isinstance(each, ast.ClassDef)]
+        finally:
+            gc.enable()
     found: dict[str, dict[str, str]] = {}
     for each in classes:
         for pair in pairwise(each.body):
