@@ -3,6 +3,7 @@
 import copy
 import json
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, get_args, get_type_hints
 
 from quayline.access.callers import Access, Right
@@ -65,12 +66,13 @@ async def get_schema(call: Call, arguments: GetSchema) -> Described:
     if what == "connector":
         return _describe_connector(name)
     declared = FORMATS[name].options_type if what == "format" else choices[name]
-    return Described(schema=_without_connectors(json_schema(declared)), example=declared.EXAMPLE)
+    return Described(schema=_without_connectors(declared), example=declared.EXAMPLE)
 
 
-def _without_connectors(whole: Json) -> Json:
+@cache
+def _without_connectors(declared: type) -> Json:
     """Together they would be most of a channel's schema, and a channel uses two or three."""
-    schema: Json = copy.deepcopy(whole)
+    schema: Json = copy.deepcopy(json_schema(declared))
     definitions = schema.get("$defs", {})
     for holder in (schema, *definitions.values()):
         if connector := holder.get("properties", {}).get("connector"):
