@@ -11,13 +11,9 @@ from itertools import count
 from typing import Any, cast
 
 from quayline.errors import QuaylineError, UnavailableError
-from quayline.limits import MIB
 from quayline.runtime.wire import HEADER, Kind, pack
 
 log = logging.getLogger(__name__)
-
-# Else glibc gives each large message's memory back, and faults it in again for the next.
-_ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(4 * MIB), "MALLOC_TRIM_THRESHOLD_": str(8 * MIB)}
 
 
 class LinkClosedError(UnavailableError):
@@ -117,7 +113,7 @@ async def start_child(
                 *(sys.executable, "-P", "-m", module, str(os.getpid()), *map(str, passed)),
                 stdin=asyncio.subprocess.DEVNULL,
                 pass_fds=passed,
-                env=_ALLOCATOR | inherited,
+                env=inherited,
             )
     except BaseException:
         ours.close()

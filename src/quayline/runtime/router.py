@@ -13,10 +13,10 @@ from quayline.runtime.chore import Chore
 from quayline.runtime.host import Host
 from quayline.runtime.runners import DEATHS_TO_BLAME, RunnerDiedError
 from quayline.scripting.scope import Context
+from quayline.storage.queues import BATCH_COUNT
 
 _SECONDS_BETWEEN_TRIPS = 0.005
 _FULL_ENOUGH = 16
-_FIRST_BATCH, _LARGEST_BATCH = 64, 256
 
 
 class _Routed(NamedTuple):
@@ -34,7 +34,7 @@ class Router:
         self._blamed: dict[int, Failure] = {}
         self._unrecorded: _Routed | None = None
         self._next_trip = 0.0
-        self._batch_sizes = {False: _FIRST_BATCH, True: _FIRST_BATCH}
+        self._batch_sizes = {False: BATCH_COUNT, True: BATCH_COUNT}
         """For inbound and for spawned messages."""
 
     async def stop(self) -> None:
@@ -83,7 +83,7 @@ class Router:
         # Where runners take few messages at a time, reading many more would be wasted.
         took_all = len(outcomes) == len(batch)
         size = self._batch_sizes[spawned] * 2 if took_all else len(outcomes) + 1
-        self._batch_sizes[spawned] = min(size, _LARGEST_BATCH)
+        self._batch_sizes[spawned] = min(size, BATCH_COUNT)
         return _Routed(batch, outcomes, host)
 
     async def _run(self, batch: list[Incoming], host: Host) -> list[Outcome]:
