@@ -19,6 +19,7 @@ from quayline.errors import QuaylineError
 _PARSING = threading.Lock()
 
 
+@cache
 def camel_case(name: str) -> str:
     """The key that users write for an attribute: `poll_seconds` is `pollSeconds`, `in_` is `in`."""
     first, *rest = name.split("_")

@@ -40,6 +40,8 @@ class Gate:
         return released
 
     def _as_json(self, value: Any, reads: list[tuple[str, Mapping[str, str]]]) -> Any:
+        if value is None or type(value) in (str, int, float, bool):
+            return value
         if isinstance(value, Content):
             if not self.lets_through(from_assistant=value.from_assistant):
                 return _LEFT_OUT
