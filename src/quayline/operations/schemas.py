@@ -65,7 +65,7 @@ async def get_schema(call: Call, arguments: GetSchema) -> Described:
         raise NotFoundError("there is none", place=camel_case(what), remedy=suggest(name, choices))
     if what == "connector":
         return _describe_connector(name)
-    declared = FORMATS[name].options_type if what == "format" else choices[name]
+    declared: Any = FORMATS[name].options_type if what == "format" else choices[name]
     return Described(schema=_without_connectors(declared), example=declared.EXAMPLE)
 
 
