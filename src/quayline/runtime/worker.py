@@ -109,8 +109,11 @@ class Worker:
                     await channel.tidy()
             if self._channels:
                 self._resources.runners.retire_idle()
-        closing = (channel.close() for channel in self._channels.values())
-        await asyncio.gather(*closing, return_exceptions=True)
+        # No file closes until all have stopped, since each may be handing over to another.
+        channels = self._channels.values()
+        stopping = (channel.set_state(ChannelState.STOPPED) for channel in channels)
+        await asyncio.gather(*stopping, return_exceptions=True)
+        await asyncio.gather(*(channel.close() for channel in channels), return_exceptions=True)
         if hasattr(self, "_resources"):
             await self._resources.close()
 

@@ -33,6 +33,7 @@ class MessageFile:
         self._wal = -1
         self._exclusive = asyncio.Lock()
         self._checkpoint: asyncio.Task[None] | None = None
+        self._syncs: set[asyncio.Future[None]] = set()
         self._wal_is_suspect = False
         self._wal_is_pinned = False
         self._used = False
@@ -52,11 +53,15 @@ class MessageFile:
         """Make all that was committed so far outlive a power loss."""
         if self._wal_is_suspect:
             await self._rewrite_from_cache()
+        await self.database()  # the descriptor of a closed file could by now be another's
+        self._syncs.add(syncing := in_thread(partial(system.sync_file, self._wal)))
         try:
-            await in_thread(partial(system.sync_file, self._wal))
+            await syncing
         except OSError as error:
             self._wal_is_suspect = True
             raise StorageError.of(error) from error
+        finally:
+            self._syncs.remove(syncing)
 
     async def close_if_idle(self) -> None:
         """Close if unused since the last call. An open file costs memory and descriptors."""
@@ -69,6 +74,8 @@ class MessageFile:
             await self._checkpoint
         async with self._exclusive:
             if database := self._database:
+                if self._syncs:
+                    await asyncio.wait(self._syncs)
                 self._database = None
                 os.close(self._wal)
                 await _see_through(database.close)
