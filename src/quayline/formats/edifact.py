@@ -2,13 +2,13 @@
 
 import codecs
 import re
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from types import MappingProxyType
 from typing import Literal
 
+from quayline import clock
 from quayline.errors import ParseError
 from quayline.formats import charsets
 from quayline.formats.delimited.interchange.format import InterchangeFormat
@@ -140,7 +140,7 @@ class Edifact(InterchangeFormat[EdifactOptions]):
     header_remedy = "start it with all nine characters of UNA:+.? ' or else with UNB+"
 
     def create(self) -> InterchangeMessage:
-        now = time.strftime("%y%m%d:%H%M")
+        now = clock.stamp("%y%m%d:%H%M")
         message = self.parse_text(f"UNA:+.? 'UNB+UNOC:3+++{now}+1'UNH+1'UNT+2+1'UNZ+1+1'")
         if self.options.encoding:
             message.declare_encoding(self.options.encoding)

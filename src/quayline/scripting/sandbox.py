@@ -9,6 +9,7 @@ from typing import Any
 
 import jsbox
 
+from quayline import clock
 from quayline.connections.base import RefusedError
 from quayline.errors import NodeError, QuaylineError, UnavailableError
 from quayline.formats import Message
@@ -68,6 +69,7 @@ class Sandbox:
         self._scripts: dict[tuple[str, Role], Script] = {}
         self._warm: jsbox.Runtime | None = None
         self._calls: dict[Script, str] = {}
+        self._clock_is_fixed = False
         self._host_error: BaseException | None = None
         self._untold = False
         self._final: QuaylineError | None = None
@@ -97,6 +99,9 @@ class Sandbox:
         return call.as_bytes(as_body(call, result))
 
     def _evaluate(self, script: Script) -> Any:
+        if self._clock_is_fixed is not clock.is_fixed():
+            self._clock_is_fixed = clock.is_fixed()
+            self._spoil()
         try:
             if script.needs_fresh_runtime:
                 fresh = self._new_runtime("fresh", script.uses_string_utils)
@@ -124,8 +129,9 @@ class Sandbox:
         runtime.bind_function("__hostError", self._tell_host_error)
         if kind == "warm":
             runtime.bind_function("__spoiled", self._spoil)
+        first = _fix_clock(runtime) if self._clock_is_fixed else ""
         for name in ("prelude", kind):
-            runtime.add_static_module(name, module_source(name, with_string_utils))
+            runtime.add_static_module(name, first + module_source(name, with_string_utils))
         runtime.eval_module(kind)
         return runtime
 
@@ -172,6 +178,18 @@ class Sandbox:
         if isinstance(error, RefusedError):
             facts = {"sqlState": error.sql_state, "httpStatus": error.http_status}
         return {"text": _text_of(error), "facts": facts}
+
+
+def _fix_clock(runtime: jsbox.Runtime) -> str:
+    """Gives the line that the other modules must start with."""
+    runtime.bind_function("__now", lambda: float(round(clock.seconds() * 1000)))
+    runtime.bind_function("__random", _random_fraction)
+    runtime.add_static_module("fixed", module_source("fixed", False))
+    return "import 'fixed';"
+
+
+def _random_fraction() -> float:
+    return int.from_bytes(clock.random_bytes(6, "number")) / 2**48
 
 
 def _text_of(error: BaseException) -> str:

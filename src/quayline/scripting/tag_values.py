@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Callable
-from datetime import datetime
 from functools import partial
 
+from quayline import clock
 from quayline.documents.variable import TextVariable
 from quayline.errors import ExpressionError
 from quayline.expressions.dates import compile_date_pattern
@@ -50,7 +50,7 @@ def _metadata(scope: Scope, effects: Effects, tag: Tag) -> str:
 
 
 def system_date(tag: Tag) -> str:
-    return compile_date_pattern(tag.path).format(datetime.now(local_zone()))
+    return compile_date_pattern(tag.path).format(clock.now(local_zone()))
 
 
 _RESOLVERS: dict[TagKind, Callable[[Scope, Effects, Tag], str]] = {

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import date, datetime, tzinfo
 
+from quayline import clock
 from quayline.errors import ExpressionError
 from quayline.expressions.dates import zone_text
 from quayline.expressions.dates.fields import QUANTITIES, ZONE_LETTERS, Field, week_start
@@ -60,7 +61,7 @@ class _Reader:
             raise self.error(f"the text needs the {quantity.title} in digits here", _CHECK_BOTH)
         value = int(found[0])
         if field.letter in "yY" and field.width <= 2 and len(found[0]) == 2:
-            earliest = datetime.now(self.zone).year - 80
+            earliest = clock.now(self.zone).year - 80
             value = earliest + (value - earliest) % 100
             self.century_is_open = value == earliest
         if not quantity.lowest <= value <= quantity.highest:
@@ -123,7 +124,7 @@ class _Reader:
 
     def is_before_window(self, wall: datetime) -> bool:
         """A two-digit year is within the hundred that began 80 years ago today."""
-        now = datetime.now(self.zone)
+        now = clock.now(self.zone)
         return wall.timetuple()[1:6] < now.timetuple()[1:6]
 
     def add_century(self) -> None:

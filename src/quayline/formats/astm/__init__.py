@@ -1,9 +1,9 @@
 """ASTM E1394 (CLSI LIS2), the records that laboratory analysers send."""
 
 import re
-import time
 from collections.abc import Iterable, Iterator
 
+from quayline import clock
 from quayline.errors import NodeError, ParseError
 from quayline.formats import charsets
 from quayline.formats.astm import frames, splitting
@@ -57,9 +57,7 @@ class Astm(TextFormat[TextOptions]):
         return message
 
     def create(self) -> AstmMessage:
-        return self.parse_text(
-            f"H|\\^&||||||||||P|LIS2-A2|{time.strftime('%Y%m%d%H%M%S')}\rL|1|N\r"
-        )
+        return self.parse_text(f"H|\\^&||||||||||P|LIS2-A2|{clock.stamp('%Y%m%d%H%M%S')}\rL|1|N\r")
 
     def check_path(self, path: str) -> None:
         AstmSyntax.compile_path(path)

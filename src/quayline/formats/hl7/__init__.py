@@ -1,9 +1,9 @@
 """HL7 version 2, in its usual pipe-delimited encoding."""
 
 import codecs
-import time
 from collections.abc import Iterable, Iterator
 
+from quayline import clock
 from quayline.errors import QuaylineError
 from quayline.formats import charsets
 from quayline.formats.delimited.message import DelimitedMessage
@@ -63,7 +63,7 @@ class Hl7(TextFormat[TextOptions]):
         return Hl7Message(self, syntax, Segments([[line] for line in texts], tags))
 
     def create(self) -> Hl7Message:
-        return self.parse_text(f"MSH|^~\\&|||||{time.strftime('%Y%m%d%H%M%S%z')}||||P|2.5.1")
+        return self.parse_text(f"MSH|^~\\&|||||{clock.stamp('%Y%m%d%H%M%S%z')}||||P|2.5.1")
 
     def check_path(self, path: str) -> None:
         Hl7Syntax.compile_path(path)

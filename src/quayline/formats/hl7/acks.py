@@ -1,12 +1,12 @@
 """Writes and reads HL7 acknowledgements (HL7 v2.8, section 2.9)."""
 
-import os
 import re
 import time
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+from quayline import clock
 from quayline.errors import LimitError, ParseError, QuaylineError
 from quayline.formats.hl7.lines import PADDING, header_fields
 from quayline.formats.hl7.segment_names import SEGMENT_NAMES
@@ -78,8 +78,8 @@ def acknowledge(start: str, refusal: QuaylineError | None) -> str:
     kind = ["ACK", event] if version.startswith(("2.1", "2.2", "2.3")) else ["ACK", event, "ACK"]
     fields = [
         *("MSH", syntax.encoding_characters, header[5], header[6], header[3], header[4]),
-        *(_timestamp(int(time.time())), "", syntax.inner[0].join(kind) if event else "ACK"),
-        *(os.urandom(10).hex(), header[11] or "P", version),
+        *(_timestamp(int(clock.seconds())), "", syntax.inner[0].join(kind) if event else "ACK"),
+        *(_new_control_id(), header[11] or "P", version),
     ]
     if header[18]:
         fields += [*[""] * 5, header[18]]
@@ -99,7 +99,7 @@ def wrap_batch(start: str, answers: str, count: int) -> str:
     old = ["", *found[1].split(syntax.field), *[""] * 11]
     header = [
         *("BHS", syntax.encoding_characters, old[5], old[6], old[3], old[4]),
-        *(_timestamp(int(time.time())), "", "", "", os.urandom(10).hex(), old[11]),
+        *(_timestamp(int(clock.seconds())), "", "", "", _new_control_id(), old[11]),
     ]
     return f"{syntax.field.join(header)}\r{answers}BTS{syntax.field}{count}\r"
 
@@ -194,6 +194,10 @@ def _error_segment(syntax: Hl7Syntax, refusal: QuaylineError) -> list[str]:
         code = ["104", "Value too long"]
     coded = syntax.inner[0].join([*code, "HL70357"])
     return ["ERR", "", "", coded, "E", "", "", "", syntax.escape(str(refusal))]
+
+
+def _new_control_id() -> str:
+    return clock.random_bytes(10, "control").hex()
 
 
 @lru_cache(maxsize=1)

@@ -1,11 +1,11 @@
 """ASC X12, with its acknowledgements."""
 
-import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count
 from typing import Literal
 
+from quayline import clock
 from quayline.errors import QuaylineError
 from quayline.formats.delimited.interchange.format import InterchangeFormat
 from quayline.formats.delimited.interchange.message import InterchangeMessage
@@ -39,7 +39,7 @@ class X12(InterchangeFormat[X12Options]):
     header_remedy = "give ISA 16 elements, the last the component separator, then the terminator"
 
     def create(self) -> InterchangeMessage:
-        return self.parse_text(time.strftime(_NEW))
+        return self.parse_text(clock.stamp(_NEW))
 
     def escape(self, value: str, before: str) -> str:
         before = before.lstrip(PADDING)

@@ -4,12 +4,12 @@ A message with a faulty envelope is still stored and processed, so its answer is
 errors were noted". R is kept for what was refused, because a sender sends that again.
 """
 
-import os
 import re
 import time
 from collections.abc import Collection, Iterator
 from itertools import count
 
+from quayline import clock
 from quayline.errors import ParseError, QuaylineError
 from quayline.formats.delimited.interchange.envelopes import GROUP, Envelope, EnvelopedSegments
 from quayline.formats.delimited.layout import PADDING, Scan
@@ -29,7 +29,7 @@ class Received:
         syntax = X12Syntax.declared_in(text.lstrip(PADDING))
         self.is_readable = syntax is not None
         if not syntax:
-            syntax, text = STANDARD, time.strftime(_UNREADABLE)
+            syntax, text = STANDARD, clock.stamp(_UNREADABLE)
         try:
             scan = syntax.scan(text, encoding)
         except ParseError:
@@ -38,7 +38,7 @@ class Received:
         self._segments = EnvelopedSegments(scan, syntax)
         self._interchange = self._segments.envelopes()[0]
         self._isa = [self._segments.element(self._interchange.header, n) for n in range(17)]
-        self._now = time.localtime()
+        self._now = time.localtime(clock.seconds())
 
     @property
     def has_transaction(self) -> bool:
@@ -138,4 +138,4 @@ class Received:
 
 def _new_control_number() -> int:
     """Random, as processes share no counter. It leaves room to count groups up from it."""
-    return int.from_bytes(os.urandom(8)) % 990_000_000 + 1
+    return int.from_bytes(clock.random_bytes(8, "control")) % 990_000_000 + 1

@@ -4,6 +4,7 @@ import re
 from datetime import UTC, date, datetime, time, tzinfo
 from typing import Annotated
 
+from quayline import clock
 from quayline.errors import ExpressionError
 from quayline.expressions.dates import compile_date_pattern
 from quayline.expressions.dates.fields import ZONE_LETTERS, Field
@@ -44,7 +45,7 @@ def format_date(
     """Writes a date by a pattern. A blank, null or undefined one gives empty text. One with no time
     of day, such as a birth date, stays the same day in every zone."""
     compiled, wanted = compile_date_pattern(pattern), named_zone(zone) if zone else None
-    moment = datetime.now(UTC) if date == "now" else date
+    moment = clock.now(UTC) if date == "now" else date
     if isinstance(moment, str):
         moment = _timestamp(moment, local_zone())
     else:
@@ -111,9 +112,9 @@ def _timestamp(text: str, zone: tzinfo) -> Moment | None:
         if hour is None:
             return calendar_day
         microseconds = int((fraction or "")[:6].ljust(6, "0"))
-        clock = time(int(hour), int(minute or 0), int(second or 0), microseconds)
+        of_day = time(int(hour), int(minute or 0), int(second or 0), microseconds)
         stated = named_zone(offset) if offset else zone
     except (ValueError, ExpressionError):
         remedy = "check that it runs year, month, day; if not, give qie.parseDate its pattern"
         raise ExpressionError("there is no such date or time", remedy=remedy, data=text) from None
-    return on_the_clock(datetime.combine(calendar_day, clock), stated)
+    return on_the_clock(datetime.combine(calendar_day, of_day), stated)

@@ -5,6 +5,7 @@ import hashlib
 import re
 from typing import Annotated
 
+from quayline import clock
 from quayline.errors import InvalidError, suggest
 from quayline.scripting.bodies import EncodingOrBytes, decoded, encoded, text_or_bytes
 from quayline.scripting.call import Body
@@ -139,4 +140,4 @@ def get_uuid() -> str:
     """A new random UUID, in lower case with hyphens. A message that runs again gets another."""
     import uuid  # late: few scripts need it
 
-    return str(uuid.uuid4())
+    return str(uuid.UUID(bytes=clock.random_bytes(16, "uuid"), version=4))

@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from quayline import clock
 from quayline.expressions.tags import Tag, TagKind
 from quayline.scripting.call import Call
 from quayline.scripting.declare import script_function
@@ -52,4 +53,6 @@ def in_test_window(call: Call) -> bool:
 )
 def pause(call: Call, milliseconds: Annotated[float, "How long to wait"]) -> None:
     """Waits, and holds up this channel's later messages meanwhile."""
-    call.effects.world.pause(max(milliseconds, 0) / 1000)
+    seconds = max(milliseconds, 0) / 1000
+    call.effects.world.pause(seconds)
+    clock.let_pass(seconds)
