@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from quayline.declarations import Declared
 from quayline.errors import InvalidError, LimitError, NodeError, ParseError, QuaylineError
+from quayline.formats.tree import TreeNode
 from quayline.limits import Limits
 
 WHOLE = "/"
@@ -136,6 +137,11 @@ class Message(ABC):
     def to_bytes(self, encoding: str | None = None) -> bytes:
         """The message as it goes out, in its own character set unless another is named."""
 
+    def tree(self) -> TreeNode:
+        """The node `/`, from which all others are reached. It holds until the next edit."""
+        whole = self.get_node(WHOLE)
+        return TreeNode("", WHOLE, WHOLE, whole, whole)
+
     def get_node(self, path: str) -> str:
         """The first match, or empty text."""
         return next(iter(self.get_all_nodes(path)), "")
@@ -160,6 +166,10 @@ class Message(ABC):
     def remove(self, path: str, *, every: bool) -> None:
         """Remove the first match, or every one. No match is no error."""
         raise self._cannot("remove nodes")
+
+    def blank_out(self, path: str) -> None:
+        """Make every match the same in any two messages, so that a comparison passes over it."""
+        self.remove(path, every=True)
 
     def each_path(self, path: str) -> list[str]:
         """For each match, a path that names it alone, even after values have been changed."""

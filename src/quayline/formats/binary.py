@@ -4,6 +4,9 @@ import base64
 
 from quayline.formats.base import Format, FormatOptions, from_base64
 from quayline.formats.offsets import OffsetMessage, compile_path
+from quayline.formats.tree import TreeNode, root
+
+_BLOCK = 48
 
 
 class BinaryMessage(OffsetMessage):
@@ -15,6 +18,14 @@ class BinaryMessage(OffsetMessage):
 
     def to_bytes(self, encoding: str | None = None) -> bytes:
         return bytes(self.units)
+
+    def tree(self) -> TreeNode:
+        return root(self._blocks, is_sequence=False)
+
+    def _blocks(self) -> list[TreeNode]:
+        paths = (f"{at},{at + _BLOCK}" for at in range(0, len(self.units), _BLOCK))
+        blocks = ((path, self.get_node(path)) for path in paths)
+        return [TreeNode(path, path, path, node, node) for path, node in blocks]
 
     def _to_node(self, units: bytearray) -> str:
         return base64.b64encode(units).decode()

@@ -76,6 +76,12 @@ class OffsetMessage(Message):
     def remove(self, path: str, *, every: bool) -> None:
         del self.units[self._span(path)]
 
+    def blank_out(self, path: str) -> None:
+        """Nothing may shift, for other paths count from the start too."""
+        span = self._span(path)
+        size = 0 if span.stop is None else len(self.units[span]) // len(self.filler)
+        self.units[span] = self.filler * size
+
     def _span(self, path: str) -> slice:
         start, end = compile_path(path)
         width = len(self.filler)

@@ -1,14 +1,17 @@
 """Text with no structure."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
+from quayline.formats.base import WHOLE
 from quayline.formats.charsets import readable
 from quayline.formats.offsets import OffsetMessage, compile_path
 from quayline.formats.records import BLANK, LINE, split_records, stream_records
 from quayline.formats.textual import TextFormat, TextMessage, TextOptions
+from quayline.formats.tree import TreeNode, root
 
 _ONE_BYTE_EACH = ("ascii", "strict")
 _FOUR_BYTES_EACH = ("utf-32-le", "surrogatepass")
@@ -32,6 +35,13 @@ class PlainTextMessage(OffsetMessage, TextMessage):
 
     def to_text(self) -> str:
         return self.units.decode(*self._codec) if "units" in vars(self) else self._text
+
+    def tree(self) -> TreeNode:
+        return root(self._line_nodes, is_sequence=True)
+
+    def _line_nodes(self) -> list[TreeNode]:
+        lines = re.finditer("[^\r\n]+", self.to_text())
+        return [TreeNode("", f"{at.start()},{at.end()}", WHOLE, at[0], at[0]) for at in lines]
 
     def _hold(self, text: str, codec: tuple[str, str]) -> None:
         self._text, self._codec, self.filler = text, codec, " ".encode(*codec)

@@ -73,7 +73,14 @@ class CsvLayout(Layout):
         cells = self.dialect.cells(row)
         if index >= len(cells):
             return "" if self.options.header else None
-        return cells[index].strip(" ") if self.dialect.trims else cells[index]
+        return self._trimmed(cells[index])
+
+    def cells(self, row: str) -> list[str]:
+        cells = [self._trimmed(each) for each in self.dialect.cells(row)]
+        return [*cells, *[""] * self.width][: self.width] if self.options.header else cells
+
+    def _trimmed(self, cell: str) -> str:
+        return cell.strip(" ") if self.dialect.trims else cell
 
     def value_of(self, node: str, index: int) -> str:
         text = self.dialect.unquote(node)

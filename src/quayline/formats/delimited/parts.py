@@ -7,11 +7,11 @@ from typing import ClassVar
 from quayline.errors import NodeError
 from quayline.formats.delimited.outline import Outline
 from quayline.formats.delimited.paths import Path
-from quayline.formats.delimited.reading import DelimitedReader
 from quayline.formats.delimited.segments import Segment
+from quayline.formats.delimited.tree import TreeReader
 
 
-class DivisibleReader(DelimitedReader):
+class DivisibleReader(TreeReader):
     outline_type: ClassVar[type[Outline]]
 
     def each_path(self, path: str) -> list[str]:

@@ -15,6 +15,7 @@ from quayline.formats.dicom.files import File, read_file
 from quayline.formats.dicom.paths import Step, compile_path, matches
 from quayline.formats.dicom.recoding import relabelling
 from quayline.formats.dicom.scopes import Scope
+from quayline.formats.tree import TreeNode, root
 
 _DIRECTORY_RECORDS = 0x00041220
 _REPEATED_IN_META = {0x00080016: 0x00020002, 0x00080018: 0x00020003}
@@ -103,6 +104,15 @@ class DicomMessage(Message):
     def each_path(self, path: str) -> list[str]:
         steps = compile_path(path)
         return parts.each_path(self._top(steps), steps) if steps else [path]
+
+    def tree(self) -> TreeNode:
+        tops = [
+            Scope(each, self.format.options.encoding) for each in (self.file.meta, self.file.body)
+        ]
+        return root(
+            lambda: [node for top in tops for node in parts.element_nodes(top, "", "")],
+            is_sequence=False,
+        )
 
     def name_in_meta(self) -> None:
         """Part 10 repeats two UIDs in its meta information. A new file has yet to."""

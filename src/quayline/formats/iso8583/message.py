@@ -10,6 +10,7 @@ from quayline.formats.iso8583.definitions import LAST_FIELD
 from quayline.formats.iso8583.fields import Field
 from quayline.formats.iso8583.layout import BITMAP, HEADER, MTI, Layout, Parts, layout_for
 from quayline.formats.path_errors import path_needs
+from quayline.formats.tree import TreeNode, root
 
 _NUMBERS = {"header": HEADER, "mti": MTI} | {str(at): at for at in range(2, LAST_FIELD + 1)}
 _START = re.compile("/?(?:0(?=[0-9]))*")
@@ -73,6 +74,18 @@ class Iso8583Message(Message):
     def to_bytes(self, encoding: str | None = None) -> bytes:
         parts = self._transcoded(encoding) if encoding else self.parts
         return b"".join(parts[number] for number in sorted(parts))
+
+    def tree(self) -> TreeNode:
+        named = ((path, at) for path, at in _NUMBERS.items() if at in self.parts)
+        values = [(path, self._shown(at)) for path, at in named]
+        nodes = [TreeNode(path, path, path, value, value) for path, value in values]
+        return root(lambda: nodes, is_sequence=False)
+
+    def _shown(self, number: int) -> str:
+        try:
+            return self._field(number).value(self.parts[number])
+        except NodeError:
+            return self.parts[number].hex()
 
     def _transcoded(self, encoding: str) -> Parts:
         options, *choices = self.layout.choices

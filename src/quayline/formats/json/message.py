@@ -12,6 +12,7 @@ from quayline.formats.json.document_text import PADDING, bounds_of
 from quayline.formats.json.paths import Items, Match, compile_path, select
 from quayline.formats.json.tree import Node
 from quayline.formats.textual import TextFormat, TextMessage
+from quayline.formats.tree import TreeNode
 
 
 class JsonMessage(TextMessage):
@@ -92,6 +93,9 @@ class JsonMessage(TextMessage):
 
     def each_path(self, path: str) -> list[str]:
         return parts.each_path(self._root.node, path)
+
+    def tree(self) -> TreeNode:
+        return parts.tree_node(self._root.node, "", "", "")
 
     def split_at(self, path: str | None) -> Iterator[bytes]:
         return self._each_encoded(parts.documents(self._root, path))

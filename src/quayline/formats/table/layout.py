@@ -4,6 +4,8 @@ import re
 from abc import ABC, abstractmethod
 from typing import Self
 
+from quayline.formats.table.columns import Columns
+
 LINE_ENDING = re.compile(r"\r\n|\r|\n")
 
 
@@ -12,6 +14,7 @@ class Layout(ABC):
 
     head: str
     """All that stands above the first row."""
+    columns: Columns
     record: re.Pattern[str]
     newline: str
     empty_row: str
@@ -41,6 +44,9 @@ class Layout(ABC):
 
     @abstractmethod
     def with_cell(self, row: str, index: int, text: str, *, is_value: bool) -> str: ...
+
+    def cells(self, row: str) -> list[str]:
+        return [self.cell(row, at) or "" for at in range(len(self.columns.names))]
 
     def member(self, row: str, ending: str) -> str:
         """One row as a message of its own."""

@@ -9,6 +9,7 @@ from quayline.formats.table import parts
 from quayline.formats.table.layout import LINE_ENDING, Layout
 from quayline.formats.table.paths import Path, compile_path
 from quayline.formats.textual import TextFormat, TextMessage
+from quayline.formats.tree import TreeNode, root
 
 _MOST_NEW_ROWS = 10_000
 
@@ -96,6 +97,9 @@ class TableMessage(TextMessage):
     def each_path(self, path: str) -> list[str]:
         compiled = compile_path(path)
         return parts.paths_to(self._matching(compiled), compiled.column) if compiled else [path]
+
+    def tree(self) -> TreeNode:
+        return root(lambda: parts.row_nodes(self.layout, self.rows), is_sequence=True)
 
     def split_at(self, path: str | None) -> Iterator[bytes]:
         if not (compiled := Path() if path is None else compile_path(path)):

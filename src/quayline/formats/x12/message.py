@@ -23,6 +23,10 @@ class X12Message(InterchangeMessage):
         if not self._set_binary(path, node):
             super().set_node(path, node)
 
+    def blank_out(self, path: str) -> None:
+        if not (self.get_count(path) and self._set_binary(path, "")):
+            super().blank_out(path)
+
     def declare_encoding(self, encoding: str) -> None:
         if codecs.lookup(encoding).name == codecs.lookup(self._encoding()).name:
             return

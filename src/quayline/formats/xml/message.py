@@ -9,12 +9,14 @@ from quayline.errors import NodeError
 from quayline.formats import charsets
 from quayline.formats.base import WHOLE
 from quayline.formats.textual import TextFormat, TextMessage
+from quayline.formats.tree import TreeNode, root
 from quayline.formats.xml import labels, markup, parts, selecting
 from quayline.formats.xml.creating import Leaf
 from quayline.formats.xml.document import Document
 from quayline.formats.xml.editing import Editor, as_element
 from quayline.formats.xml.selecting import Node
 from quayline.formats.xml.steps import plain_steps
+from quayline.formats.xml.tree import element_nodes
 from quayline.formats.xml.xpath import compile_xpath
 
 _WHOLE_PATHS = (WHOLE, ".", "/.")
@@ -107,6 +109,11 @@ class XmlMessage(TextMessage):
             return [path]
         nodes = list(self._select(path))
         return parts.each_path(self._editor.document, path, nodes)
+
+    def tree(self) -> TreeNode:
+        document = self._editor.document
+        document.sweep()
+        return root(lambda: element_nodes(document, [document.root], "", ""), is_sequence=True)
 
     def split_at(self, path: str | None) -> Iterator[bytes]:
         if path is not None and _is_whole(path):

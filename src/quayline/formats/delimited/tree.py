@@ -1,0 +1,71 @@
+"""A delimited message as a tree of segments, fields, repetitions and components, less the empty."""
+
+from collections import Counter
+from functools import partial
+
+from quayline.errors import NodeError
+from quayline.formats.delimited.paths import Path, Step
+from quayline.formats.delimited.reading import DelimitedReader
+from quayline.formats.delimited.segments import Segment
+from quayline.formats.tree import TreeNode, root
+
+
+class TreeReader(DelimitedReader):
+    def tree(self) -> TreeNode:
+        return root(self._segment_nodes, is_sequence=True)
+
+    def _segment_nodes(self) -> list[TreeNode]:
+        totals, seen, nodes = Counter(self.segments.tags), Counter[str](), []
+        for tag, segment in zip(self.segments.tags, self.segments.all, strict=True):
+            seen[tag] += 1
+            path = f"{tag}[{seen[tag]}]" if totals[tag] > 1 else tag
+            text, opener = (
+                self.syntax.field.join(segment),
+                partial(self._fields, segment, tag, path),
+            )
+            nodes.append(TreeNode(tag, path, tag, text, text, opener))
+        return nodes
+
+    def _fields(self, segment: Segment, tag: str, parent: str) -> list[TreeNode]:
+        steps, nodes = (Step(tag, ()),), []
+        shift = self._open(segment, Path(steps, 1)) - 1
+        for number in range(1, len(segment) - shift):
+            if not (text := segment[number + shift]):
+                continue
+            node = TreeNode(str(number), f"{parent}-{number}", f"{tag}-{number}", text, text)
+            if self._is_verbatim(path := Path(steps, number)):
+                node.value = node.text = self._nodes_in(segment, path)[0] or ""
+            else:
+                node.value, node.is_sequence = self._shown(text), True
+                node.opener = partial(self._parts, text, node.path, node.general_path, 0)
+            nodes.append(node)
+        return nodes
+
+    def _parts(self, whole: str, parent: str, general: str, level: int) -> list[TreeNode]:
+        """Level 0 is a field's repetitions. A lone part goes by the path of its parent."""
+        first, *lower = (self.syntax.repetition, *self.syntax.inner)[level:]
+        parts, nodes = self.syntax.split(whole, first) if first else [whole], []
+        is_lone = len(parts) == 1 and not (level and self._has_any(whole, lower))
+        for number, text in enumerate(parts, 1):
+            if level and not text:
+                continue
+            step = "" if is_lone else f".{number}" if level else f"[{number}]"
+            path, name = parent + step, str(number) if level else ""
+            node = TreeNode(name, path, general + step * bool(level), self._shown(text), text)
+            if lower:
+                node.opener = partial(self._parts, text, path, node.general_path, level + 1)
+            nodes.append(node)
+        return nodes
+
+    def _shown(self, text: str) -> str:
+        if self._has_any(text, [self.syntax.repetition, *self.syntax.inner]):
+            return text
+        try:
+            return self.syntax.unescape(text, self._encoding)
+        except NodeError:
+            return text
+
+    def _has_any(self, text: str, separators: list[str]) -> bool:
+        return any(
+            each and each in text and self.syntax.split(text, each)[1:] for each in separators
+        )
