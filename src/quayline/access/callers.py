@@ -11,7 +11,7 @@ from typing import Literal
 from quayline.errors import ForbiddenError
 from quayline.storage.accounts import Accounts, User
 
-Via = Literal["mcp", "api", "cli", "console"]
+Via = Literal["mcp", "api", "cli", "console", "hub"]
 
 
 class Access(IntEnum):
@@ -45,7 +45,7 @@ class Caller:
 
     @property
     def is_assistant(self) -> bool:
-        return self.via == "mcp"
+        return self.via in ("mcp", "hub")
 
     def right_in(self, zone: str) -> Right:
         if self.user.administrator:

@@ -1,6 +1,7 @@
 """The /mcp endpoint: who may come in, and how much they may send."""
 
 import json
+from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from functools import partial
@@ -27,9 +28,9 @@ from quayline.errors import ForbiddenError, LimitError, QuaylineError
 from quayline.http_bodies import read_at_most
 from quayline.limits import MIB
 from quayline.mcp import prompts, resources
-from quayline.mcp.tools import Context, ToolCalls, tools
+from quayline.mcp.tools import Context, Invoke, ToolCalls, tools
 from quayline.operations.engine import Engine
-from quayline.operations.invoke import note_refusal
+from quayline.operations.invoke import invoke, note_refusal
 
 # An assistant sees a tool's refusal, but seldom an HTTP error. Answering a call takes its id.
 _READ_PAST_LIMIT = 16 * MIB
@@ -48,6 +49,25 @@ script or description."""
 
 
 @dataclass(frozen=True)
+class Offer:
+    """What differs between the endpoints of an engine and a Hub."""
+
+    instructions: str
+    tools: Callable[[], dict[str, types.Tool]]
+    invoke: Invoke
+    list_prompts: Callable[[Context, Any], Awaitable[types.ListPromptsResult]]
+    get_prompt: Callable[[Context, types.GetPromptRequestParams], Awaitable[types.GetPromptResult]]
+
+    @classmethod
+    def of(cls, engine: Engine) -> "Offer":
+        get_prompt = partial(prompts.get_prompt, engine)
+        return cls(_INSTRUCTIONS, tools, partial(invoke, engine), prompts.list_prompts, get_prompt)
+
+    async def list_tools(self, context: Context, params: Any) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=list(self.tools().values()))
+
+
+@dataclass(frozen=True)
 class _Tokens:
     engine: Engine
     resource: str
@@ -63,21 +83,21 @@ class _Tokens:
 
 
 class McpEndpoint:
-    def __init__(self, engine: Engine, security: TransportSecuritySettings) -> None:
+    def __init__(self, engine: Engine, security: TransportSecuritySettings, offer: Offer) -> None:
         self._engine = engine
         server: Server[Any] = Server(
             "quayline",
             version=version("quayline"),
-            instructions=_INSTRUCTIONS,
-            on_list_tools=_list_tools,
-            on_call_tool=ToolCalls(engine),
+            instructions=offer.instructions,
+            on_list_tools=offer.list_tools,
+            on_call_tool=ToolCalls(engine, offer.invoke),
             on_list_resources=resources.list_resources,
             on_list_resource_templates=resources.list_templates,
             on_read_resource=partial(resources.read_resource, engine),
-            on_list_prompts=prompts.list_prompts,
-            on_get_prompt=partial(prompts.get_prompt, engine),
+            on_list_prompts=offer.list_prompts,
+            on_get_prompt=offer.get_prompt,
             get_tool_input_schema=lambda name: (
-                tools()[name].input_schema if name in tools() else None
+                offer.tools()[name].input_schema if name in offer.tools() else None
             ),
         )
         sealing = RequestStateSecurity(keys=[engine.keys.derive("confirmations")])
@@ -149,10 +169,6 @@ def _call_without_arguments(body: bytes) -> bytes | None:
         return json.dumps(message).encode() if message["method"] == "tools/call" else None
     except (ValueError, LookupError, TypeError, RecursionError):
         return None
-
-
-async def _list_tools(context: Context, params: Any) -> types.ListToolsResult:
-    return types.ListToolsResult(tools=list(tools().values()))
 
 
 def _refusal(error: QuaylineError, status: int) -> JSONResponse:

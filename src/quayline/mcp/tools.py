@@ -1,6 +1,7 @@
 """Offers the operations as tools, and asks the person for confirmations."""
 
 import json
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -17,10 +18,11 @@ from quayline.operations import OPERATIONS
 from quayline.operations.call import QuestionError
 from quayline.operations.declare import Effect, Operation
 from quayline.operations.engine import Engine
-from quayline.operations.invoke import invoke, note_refusal
+from quayline.operations.invoke import note_refusal
 from quayline.validation import json_schema
 
 Context = ServerRequestContext[Any, Any]
+Invoke = Callable[[Caller, str, Json, str | None], Awaitable[Json]]
 
 _CONFIRM = "confirm"
 _ANSWER_SCHEMA = {
@@ -32,10 +34,10 @@ _ANSWER_SCHEMA = {
 
 @cache
 def tools() -> dict[str, types.Tool]:
-    return {name: _tool(each) for name, each in OPERATIONS.items() if each.is_tool}
+    return {name: tool_of(each) for name, each in OPERATIONS.items() if each.is_tool}
 
 
-def _tool(operation: Operation) -> types.Tool:
+def tool_of(operation: Operation) -> types.Tool:
     return types.Tool(
         name=operation.name,
         description=operation.description,
@@ -56,8 +58,9 @@ def _plain(schema: Json) -> Json:
 
 
 class ToolCalls:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, invoke: Invoke) -> None:
         self._engine = engine
+        self._invoke = invoke
 
     async def __call__(
         self, context: Context, params: types.CallToolRequestParams
@@ -81,7 +84,7 @@ class ToolCalls:
         while True:
             try:
                 caller, arguments = caller_of(context), params.arguments or {}
-                result = await invoke(self._engine, caller, params.name, arguments, confirmed)
+                result = await self._invoke(caller, params.name, arguments, confirmed)
             except QuestionError as asked:
                 if not _can_ask(context):
                     raise

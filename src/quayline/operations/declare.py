@@ -46,13 +46,19 @@ OPERATIONS: dict[str, Operation] = {}
 
 
 def operation(
-    access: Access, right: Right, effect: Effect, *, tool: bool, administrators: bool = False
+    access: Access,
+    right: Right,
+    effect: Effect,
+    *,
+    tool: bool,
+    administrators: bool = False,
+    into: dict[str, Operation] = OPERATIONS,
 ) -> Callable[[F], F]:
     """The function takes a `Call` and its declared arguments. Its docstring describes it."""
 
     def declare(run: F) -> F:
         signature = inspect.signature(run)
-        OPERATIONS[run.__name__] = Operation(
+        into[run.__name__] = Operation(
             name=run.__name__,
             description=" ".join((run.__doc__ or "").split()),
             arguments=signature.parameters["arguments"].annotation,
@@ -69,7 +75,7 @@ def operation(
     return declare
 
 
-def administration(effect: Effect) -> Callable[[F], F]:
+def administration(effect: Effect, into: dict[str, Operation] = OPERATIONS) -> Callable[[F], F]:
     """For administrators only, and never a tool."""
     access = Access.READ if effect is Effect.READS else Access.FULL
-    return operation(access, Right.NONE, effect, tool=False, administrators=True)
+    return operation(access, Right.NONE, effect, tool=False, administrators=True, into=into)

@@ -15,6 +15,7 @@ from quayline.documents.library import Library
 from quayline.documents.nodes import SOURCE
 from quayline.errors import QuaylineError, UnavailableError
 from quayline.operations.catalog import Built, Catalog
+from quayline.operations.declare import OPERATIONS, Operation
 from quayline.operations.indexing import keep_indexing
 from quayline.operations.watching import Watching
 from quayline.pipeline.plan import Plan
@@ -33,6 +34,8 @@ T = TypeVar("T")
 
 class Engine:
     """Until `start`, only the configuration is open. The caller holds the folder's lock."""
+
+    operations: Mapping[str, Operation] = OPERATIONS
 
     def __init__(self, folder: DataFolder, lock: int) -> None:
         self.folder = folder

@@ -29,7 +29,9 @@ async def invoke(
 ) -> Json:
     """Raises only `QuaylineError`: a library's own exception text could hold content."""
     offered = {
-        key: each for key, each in OPERATIONS.items() if each.is_tool or not caller.is_assistant
+        key: each
+        for key, each in engine.operations.items()
+        if each.is_tool or not caller.is_assistant
     }
     if name not in offered:
         note_refusal(engine, caller, NotFoundError.code)

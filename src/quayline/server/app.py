@@ -10,14 +10,16 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from quayline.api import Api
-from quayline.mcp.endpoint import McpEndpoint
+from quayline.mcp.endpoint import McpEndpoint, Offer
 from quayline.operations.engine import Engine
 from quayline.signin.routes import sign_in_routes
 
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 
 
-def build_app(engine: Engine, owner_token: str, urls: list[str]) -> Starlette:
+def build_app(
+    engine: Engine, owner_token: str, urls: list[str], offer: Offer | None = None
+) -> Starlette:
     """`urls` are those that the engine is reached by. Another name may be a DNS rebinding."""
     security = TransportSecuritySettings(
         allowed_hosts=[
@@ -27,7 +29,7 @@ def build_app(engine: Engine, owner_token: str, urls: list[str]) -> Starlette:
         ],
         allowed_origins=[*(f"http://{host}:*" for host in _LOOPBACK), *urls],
     )
-    mcp = McpEndpoint(engine, security)
+    mcp = McpEndpoint(engine, security, offer or Offer.of(engine))
     api = Api(engine, owner_token, security)
     home_page = files(__package__).joinpath("home.html").read_text()
 

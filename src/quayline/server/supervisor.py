@@ -8,6 +8,7 @@ import socket
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import uvicorn
 
@@ -17,7 +18,25 @@ from quayline.operations.engine import Engine
 from quayline.runtime.logs import log_to, start_logging
 from quayline.storage.folder import Address, DataFolder
 
+if TYPE_CHECKING:
+    from starlette.applications import Starlette
+
 _SECONDS_FOR_LOCK = 3
+
+
+class Service:
+    """What is served, which a Hub replaces."""
+
+    engine_class = Engine
+
+    def app(self, engine: Engine, owner_token: str, urls: list[str]) -> "Starlette":
+        from quayline.server.app import build_app
+
+        return build_app(engine, owner_token, urls)
+
+    def listen(self, host: str, port: int) -> list[tuple[socket.socket, dict[str, Any]]]:
+        """Each socket with its options for uvicorn. The command line uses the first."""
+        return [(listen(host, port), {"ws": "none"})]
 
 
 async def supervise(
@@ -26,8 +45,10 @@ async def supervise(
     port: int,
     public_url: str | None,
     once_ready: Callable[[Engine], Awaitable[None]],
+    service: Service | None = None,
 ) -> None:
     """`once_ready` runs beside the engine, and is cancelled when that stops."""
+    service = service or Service()
     start_logging()
     system.allow_many_open_files()
     _check_exposure(host, public_url)
@@ -42,42 +63,32 @@ async def supervise(
             remedy="stop it first, or give this one a folder of its own with --data",
         )
     log_to(folder)
-    listener = _listen(host, port)
-    engine = Engine(folder, lock)
+    listeners = service.listen(host, port)
+    engine = service.engine_class(folder, lock)
     stopping = asyncio.Event()
     for stop in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(stop, stopping.set)
     try:
-        local_url = _url_of(listener)
+        local_url = _url_of(listeners[0][0])
         # Channels listen first: importing the MCP SDK takes longer than starting them.
         await engine.start(public_url or local_url)
-        await _serve_http(engine, listener, local_url, stopping, once_ready)
+        await _serve_http(engine, service, listeners, local_url, stopping, once_ready)
     finally:
         await engine.close()
 
 
 async def _serve_http(
     engine: Engine,
-    listener: socket.socket,
+    service: Service,
+    listeners: list[tuple[socket.socket, dict[str, Any]]],
     local_url: str,
     stopping: asyncio.Event,
     once_ready: Callable[[Engine], Awaitable[None]],
 ) -> None:
-    from quayline.server.app import build_app
-
     owner_token = secrets.token_urlsafe(32)
-    app = build_app(engine, owner_token, [engine.url, local_url])
-    server = _Server(
-        uvicorn.Config(
-            app,
-            log_config=None,
-            access_log=False,
-            server_header=False,
-            ws="none",
-            timeout_graceful_shutdown=2,
-        )
-    )
-    serving = asyncio.create_task(server.serve([listener]))
+    app = service.app(engine, owner_token, [engine.url, local_url])
+    servers = {listener: _server(app, options) for listener, options in listeners}
+    serving = [asyncio.create_task(each.serve([listener])) for listener, each in servers.items()]
     engine.folder.publish(Address(local_url, owner_token))
 
     async def run_beside() -> None:
@@ -85,15 +96,21 @@ async def _serve_http(
         await stopping.wait()
 
     waits = [asyncio.create_task(run_beside()), asyncio.create_task(stopping.wait())]
-    done, _ = await asyncio.wait([serving, *waits], return_when=asyncio.FIRST_COMPLETED)
+    done, _ = await asyncio.wait([*serving, *waits], return_when=asyncio.FIRST_COMPLETED)
     for task in waits:
         task.cancel()
-    server.should_exit = True
-    await asyncio.gather(serving, *done)
+    for server in servers.values():
+        server.should_exit = True
+    await asyncio.gather(*serving, *done)
 
 
 class _Server(uvicorn.Server):
     capture_signals = nullcontext  # type: ignore[assignment]  # stopping is the supervisor's job
+
+
+def _server(app: "Starlette", options: dict[str, Any]) -> _Server:
+    quiet: dict[str, Any] = {"log_config": None, "access_log": False, "server_header": False}
+    return _Server(uvicorn.Config(app, timeout_graceful_shutdown=2, **quiet, **options))
 
 
 def _check_exposure(host: str, public_url: str | None) -> None:
@@ -114,7 +131,7 @@ def _origin_of(public_url: str) -> str:
     return found[1].removesuffix(":443")
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server((host, port), family=family, backlog=1024)

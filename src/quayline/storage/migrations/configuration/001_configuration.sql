@@ -120,3 +120,16 @@ CREATE TABLE samples (
 
 -- Passwords and keys, encrypted. Only a saved or deployed revision keeps its own.
 CREATE TABLE secrets (revision TEXT PRIMARY KEY REFERENCES revisions, sealed BLOB NOT NULL);
+
+-- A Hub's engines. One that is invited has a code, and one that has enrolled has a secret.
+CREATE TABLE fleet (
+    id TEXT PRIMARY KEY,
+    zone TEXT NOT NULL REFERENCES zones,
+    description TEXT NOT NULL,
+    code_hash TEXT UNIQUE,
+    code_expires_at DOUBLE PRECISION,
+    secret_hash TEXT UNIQUE,
+    seen_at DOUBLE PRECISION,
+    version TEXT,
+    parting TEXT -- how its link last ended, if the site chose that
+);
