@@ -1,7 +1,7 @@
 """Every error: a code, a cause, a place, a remedy, and any offending data in a field apart."""
 
 from collections.abc import Iterable, Sequence
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 _LONGEST_DATA_SHOWN = 80
 
@@ -25,6 +25,10 @@ class QuaylineError(Exception):
     def __str__(self) -> str:
         return self.describe(with_data=False)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It crosses processes whole, whatever arguments its class takes."""
+        return type(self).__new__, (type(self), *self.args), vars(self)
+
     def describe(self, *, with_data: bool) -> str:
         place = f"{self.place}: " if self.place else ""
         data = f" ({self.data!r})" if with_data and self.data else ""
@@ -45,7 +49,6 @@ class ProblemsError(InvalidError):
 
     def __init__(self, problems: Sequence[QuaylineError]) -> None:
         super().__init__(f"{len(problems)} problems")
-        self.args = (problems,)
         self.problems = problems
 
     def describe(self, *, with_data: bool) -> str:

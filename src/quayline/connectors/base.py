@@ -238,6 +238,12 @@ class ConnectorSettings(Declared):
 
 @dataclass(frozen=True, kw_only=True)
 class SourceSettings(ConnectorSettings):
+    @property
+    def listens(self) -> bool:
+        """Whether senders come to its `host`. A cluster then opens it on every node, and not on one
+        alone, so it may store only through `receive` and `store_error`."""
+        return False
+
     def open(self, inbox: Inbox) -> Source:
         raise NotImplementedError
 

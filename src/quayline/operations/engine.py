@@ -69,8 +69,12 @@ class Engine:
         return self._workers
 
     async def start(self, url: str) -> None:
-        """Run each channel's deployed revision, in the state that it was left in."""
         self.url = url
+        await self.lead()
+
+    async def lead(self) -> None:
+        """Run each channel's deployed revision, in the state that it was left in, and start all
+        else that a cluster does on one node only."""
         channels = []
         for channel_id, deployment in self.configuration.objects.deployments().items():
             try:
@@ -81,6 +85,14 @@ class Engine:
         await self._workers.restore(channels)
         self._tidying = asyncio.create_task(self._tidy())
         self.watching = Watching(self)
+
+    async def stand_down(self) -> None:
+        """Stop what `lead` started, but for the channels."""
+        if self._tidying:
+            self._tidying.cancel()
+        if watching := self.watching:
+            self.watching = None
+            await watching.stop()
 
     async def deploy(self, plan: Plan) -> ChannelState:
         """The caller holds the channel's `changing`."""
@@ -134,10 +146,7 @@ class Engine:
                         await self._workers.deploy(self.plan_of(deployment))
 
     async def close(self) -> None:
-        if self._tidying:
-            self._tidying.cancel()
-        if self.watching:
-            await self.watching.stop()
+        await self.stand_down()
         await self._workers.stop()
         await self.resources.close()
         self.audit.rows.database.close()

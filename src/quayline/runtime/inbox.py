@@ -51,11 +51,16 @@ class ChannelInbox:
             return Format.split(self.format, chunks)  # it must see the bytes whole
         return _members(self.format, iter(chunks))
 
-    async def receive(self, frames: Sequence[bytes], metadata: Metadata) -> list[Receipt]:
+    async def receive(
+        self, frames: Sequence[bytes], metadata: Metadata, states: NodeStates | None = None
+    ) -> list[Receipt]:
+        """`states` are stored in the same transaction."""
         source = self._context.plan.channel.source
         waiters: Waiters | None = [] if source.reply == "pipeline" else None
         try:
-            intakes = await self._take(frames, metadata, {}, replying=True, waiters=waiters)
+            intakes = await self._take(
+                frames, metadata, states or {}, replying=True, waiters=waiters
+            )
             if waiters:
                 return await self._await_replies(intakes, waiters, source.reply_timeout_seconds)
         except UnavailableError as error:
@@ -110,6 +115,24 @@ class ChannelInbox:
                 states = {HAND_OVER: {parcel.queue: parcel.stamp}}
                 await self._take([parcel.body], parcel.metadata, states)
 
+    async def receive_once(
+        self, frames: Sequence[bytes], metadata: Metadata, slot: str, stamp: str, is_repeat: bool
+    ) -> list[Receipt]:
+        """From another node of a cluster, which asks again if our answer does not reach it."""
+        async with self._accepting[slot]:
+            if is_repeat:
+                await self.commits.drain()
+            if not is_repeat or (await self._context.queues.state(HAND_OVER)).get(slot) != stamp:
+                return await self.receive(frames, metadata, {HAND_OVER: {slot: stamp}})
+            await self.commits.add([], {})  # its commit may have held although its sync failed
+        source = self._context.plan.channel.source
+        if source.preprocessor is not None or source.reply not in ("auto", "none"):
+            # A script that ran again could give an answer that is not about what is stored.
+            return [self._as_configured(self._unanswered(frame)) for frame in frames]
+        with self._context.host() as host:
+            intakes = await self._take_in_runner(host, frames, "{}", replying=True)
+        return [self._as_configured(intake.receipt) for intake in intakes]
+
     async def run_script(self, script: str) -> None:
         if fault := await run_alone(self._context, self._context.plan, SOURCE, script):
             raise InvalidError(f"the source's script failed: {fault}")
@@ -125,6 +148,10 @@ class ChannelInbox:
     def _as_configured(self, receipt: Receipt) -> Receipt:
         silent = self._context.plan.channel.source.reply == "none"
         return replace(receipt, reply=_NO_REPLY) if silent else receipt
+
+    def _unanswered(self, body: bytes) -> Receipt:
+        late = UnavailableError("the message is stored, but no response was ready in time")
+        return Receipt(False, self.format.acknowledge(body, late), HTTPStatus.GATEWAY_TIMEOUT)
 
     async def _take(
         self,
@@ -180,9 +207,7 @@ class ChannelInbox:
         def receipt(member: Member, waiter: asyncio.Future[Any]) -> Receipt:
             if waiter.done():
                 return receipt_for(self.format, member.body, *waiter.result())
-            late = UnavailableError("the message is stored, but no response was ready in time")
-            answer = self.format.acknowledge(member.body, late)
-            return Receipt(False, answer, HTTPStatus.GATEWAY_TIMEOUT)
+            return self._unanswered(member.body)
 
         if awaited := [each for some in waiters for each in some]:
             await asyncio.wait(awaited, timeout=seconds)

@@ -22,16 +22,22 @@ from quayline.scripting.changes import LogLine
 
 log = logging.getLogger(__name__)
 
+_BEGUN = "@begun"
+"""Names the stored state that tells when each script last began."""
+_MOST_CLOCKS_DIFFER = 60
+
 
 class Timer:
     """Does something at each time of a cron string. Times that pass meanwhile are skipped."""
 
-    def __init__(self, name: str, cron: str, work: Callable[[], Awaitable[object]]) -> None:
+    def __init__(
+        self, name: str, cron: str, work: Callable[[], Awaitable[object]], after: float = 0
+    ) -> None:
         self.chore = Chore(name, self._step)
         self._cron = cron
         self._work = work
         self._alarm: asyncio.TimerHandle | None = None
-        self.due = next_run(cron)
+        self.due = next_run(cron, after)
         self.chore.start()
 
     async def stop(self) -> None:
@@ -76,7 +82,11 @@ class Schedule:
             await self._timers.pop(script).stop()
         for script in set(wanted) - self._timers.keys():
             name = f"script {script.id} of channel {self._context.channel_id}"
-            self._timers[script] = Timer(name, script.cron or "", partial(self._run, script.id))
+            # A node whose clock is ahead of ours may have made the run that is due next.
+            begun = (await self._context.queues.state(_BEGUN)).get(script.id, 0)
+            after = begun if begun < time.time() + _MOST_CLOCKS_DIFFER else 0
+            work = partial(self._run, script.id)
+            self._timers[script] = Timer(name, script.cron or "", work, after)
 
     def status(self) -> tuple[ScheduleStatus, ...]:
         def of(script: ScheduledScript) -> ScheduleStatus:
@@ -105,6 +115,8 @@ class Schedule:
 
 async def run_alone(context: ChannelContext, plan: Plan, name: str, script: str) -> str | None:
     """Gives what went wrong, in words that hold no content. The text goes to the channel's log."""
+    # On a node that has lost the channel this fails, before the script can do anything outside.
+    await context.queues.set_state(_BEGUN, {name: time.time()})
     with context.host(plan) as host:
         outcome = await host.run_aside("run_scheduled", name, script)
         lines = [

@@ -82,6 +82,10 @@ class HttpSourceSettings(SourceSettings):
     def expiry_dates(self) -> list[datetime]:
         return list(self.tls.expiry_dates().values()) if self.tls else []
 
+    @property
+    def listens(self) -> bool:
+        return True
+
     def can_run_beside(self, other: SourceSettings) -> bool:
         return getattr(other, "port", None) != self.port
 

@@ -49,6 +49,10 @@ class SocketSourceSettings(SourceSettings):
             return [f"receives {protocol} from {self.host}:{self.port}"]
         return [f"listens for {protocol} on {self.host}:{self.port}"]
 
+    @property
+    def listens(self) -> bool:
+        return self.mode == "listen"
+
     def can_run_beside(self, other: SourceSettings) -> bool:
         return getattr(other, "port", None) != self.port
 
