@@ -15,14 +15,17 @@ from quayline.operations import (
     files,
     help,  # noqa: A004
     message_search,
+    message_tables,
     messages,
     objects,
     revisions,
     rework,
+    sample_editing,
     samples,
     schemas,
     trials,
     variables,
+    viewing,
 )
 from quayline.operations.declare import OPERATIONS
 
@@ -42,12 +45,15 @@ __all__ = [
     "files",
     "help",
     "message_search",
+    "message_tables",
     "messages",
     "objects",
     "revisions",
     "rework",
+    "sample_editing",
     "samples",
     "schemas",
     "trials",
     "variables",
+    "viewing",
 ]

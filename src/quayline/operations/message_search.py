@@ -11,11 +11,11 @@ from quayline.operations.paging import Paged
 from quayline.operations.searching import (
     MessageId,
     Searching,
+    about_glimpses,
     messages_of,
-    patient_hashes,
     time_text,
 )
-from quayline.runtime.search import Found
+from quayline.runtime.search import ChannelSearch, Found
 from quayline.storage.stored_messages import Queue
 
 _SECONDS_FOR_PAGE = 5
@@ -26,6 +26,13 @@ _USUAL_PAGE = 50
 class SearchMessages(Searching, Paged):
     queue: Queue | None = None
     message_id: MessageId | None = None
+
+    async def found(self, call: Call, search: ChannelSearch) -> Found:
+        wanted, criteria = self.filter(self.queue), self.criteria(search.plan)
+        if self.message_id is not None:
+            return Found(await search.among([int(self.message_id)], wanted, criteria, 1), None)
+        below, size = self.place(call)[0], self.page_size(call, _USUAL_PAGE)
+        return await search.find(wanted, criteria, below, size, _SECONDS_FOR_PAGE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,30 +55,17 @@ async def search_messages(call: Call, arguments: SearchMessages) -> Matches:
     """Finds a channel's stored messages, newest first. While the content switch is off, search by
     queue, time, id or kind of error, and get no text. A long search can give a short page with a
     nextCursor."""
-    channel_id, wanted = arguments.channel_id, arguments.filter(arguments.queue)
-    below, size = arguments.place(call)[0], arguments.page_size(call, _USUAL_PAGE)
+    channel_id = arguments.channel_id
     if not call.engine.searches.has_messages(channel_id):
         return Matches(matches=[])
     async with messages_of(call, channel_id) as search:
-        criteria = arguments.criteria(search.plan)
-        if arguments.message_id is None:
-            found = await search.find(wanted, criteria, below, size, _SECONDS_FOR_PAGE)
-        else:
-            found = Found(
-                await search.among([int(arguments.message_id)], wanted, criteria, 1), None
-            )
+        found = await arguments.found(call, search)
         ids = [each.id for each in found.matches] if call.gate.lets_through() else []
         glimpses = await search.glimpses(
             ids, arguments.text or arguments.patient or arguments.value
         )
     arguments.require_allowed(call)  # the switch may have been turned off meanwhile
-    about = {
-        "channelId": channel_id,
-        "messageIds": " ".join(map(str, ids)),
-        "patients": patient_hashes(
-            call.engine, (one for each in glimpses.values() for one in each.patients)
-        ),
-    }
+    about = about_glimpses(call, channel_id, glimpses)
     matches = [
         Match(
             message_id=str(each.id),

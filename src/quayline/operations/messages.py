@@ -211,7 +211,7 @@ async def get_message_content(call: Call, arguments: GetMessageContent) -> Messa
     reached no destination, which: message gives it as received, or as a person edited it."""
     async with messages_of(call, arguments.channel_id) as search:
         about = await arguments.about(call, search)
-        node, own, data = await search.read(_stored_content, search, arguments)
+        node, own, data = await search.read(stored_content, search, arguments)
         shown = Content(
             await search.read(_shown, own, data, arguments.encoding), arguments.which, about
         )
@@ -226,7 +226,7 @@ async def get_message_content(call: Call, arguments: GetMessageContent) -> Messa
     )
 
 
-def _stored_content(
+def stored_content(
     search: ChannelSearch, asked: GetMessageContent
 ) -> tuple[str | None, Format[Any], bytes]:
     rows, plan, number = search.stored.rows, search.plan, int(asked.message_id)

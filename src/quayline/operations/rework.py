@@ -13,7 +13,9 @@ from quayline.formats.base import from_base64
 from quayline.operations.call import Call, OnChannel, QuestionError
 from quayline.operations.declare import Effect, operation
 from quayline.operations.searching import MessageId, Searching, messages_of
+from quayline.operations.viewed import Edits, Viewed, fetch, to_store
 from quayline.runtime.search import ChannelSearch
+from quayline.runtime.specimens import Specimen
 from quayline.storage.stored_messages import Filter
 
 _MOST_MESSAGES = 2_000_000
@@ -89,15 +91,32 @@ async def resolve_errors(call: Call, arguments: ResolveErrors) -> Resolved:
 @dataclass(frozen=True, kw_only=True)
 class ResubmitEdited(OnChannel):
     message_id: MessageId
-    content: str = field(repr=False)
+    content: str | None = field(default=None, repr=False)
     """The corrected message's bytes in Base64."""
+    text: str | None = field(default=None, repr=False)
+    """Or its text, which is written in the channel's character set."""
+    edits: Edits = field(default=(), repr=False)
+    """Or changes to its nodes."""
     out_of_order: bool = False
+
+    def __post_init__(self) -> None:
+        if [self.content, self.text, self.edits or None].count(None) != 2:
+            raise InvalidError("give one of content, text and edits")
+
+    async def corrected(self, call: Call) -> bytes:
+        if self.content is not None:
+            return from_base64(self.content)
+        stored = Viewed(message_id=self.message_id, which="edited", edits=self.edits)
+        found = await fetch(call, self.channel_id, stored)
+        if (text := self.text) is not None:
+            found = found.map(lambda each: Specimen(each.format, text))
+        return await to_store(call, Specimen.to_bytes, found)
 
 
 @operation(Access.MANAGE, Right.MANAGE, Effect.CHANGES, tool=False)
 async def resubmit_edited(call: Call, arguments: ResubmitEdited) -> Resolved:
     """Resubmits a corrected message. Its bytes as received are kept too."""
-    edit = from_base64(arguments.content)
+    edit = await arguments.corrected(call)
     call.engine.settings.limits.check_size(len(edit))
     chosen = ResolveErrors(
         channel_id=arguments.channel_id,

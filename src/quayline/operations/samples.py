@@ -186,16 +186,25 @@ async def push_sample(call: Call, arguments: PushSample) -> SampleSaved:
 class AddSample(OnChannel):
     description: Description = ""
     format: FormatName | None = None
-    content: str = field(repr=False)
+    content: str | None = field(default=None, repr=False)
     """The file's bytes in Base64."""
+    text: str | None = field(default=None, repr=False)
+    """In place of content: text, or Base64 for binary, iso8583 and dicom."""
+
+    def __post_init__(self) -> None:
+        if (self.content is None) == (self.text is None):
+            raise InvalidError("give either content or text")
 
 
 @operation(Access.FULL, Right.EDIT, Effect.ADDS, tool=False)
 async def add_sample(call: Call, arguments: AddSample) -> SampleSaved:
-    """Adds a file as a sample."""
+    """Adds a file, or pasted text, as a sample."""
     plan = call.engine.plan_of(call.find("channel", arguments.channel_id))
-    body = sample_bodies.from_bytes(plan, arguments.content)
     format_name = arguments.format or plan.format.name
+    if arguments.text is None:
+        body = sample_bodies.from_bytes(plan, arguments.content or "")
+    else:
+        body = await asyncio.to_thread(sample_bodies.from_text, plan, format_name, arguments.text)
     return _add(call, arguments.channel_id, arguments.description, format_name, body)
 
 

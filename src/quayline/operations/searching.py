@@ -1,7 +1,7 @@
 """What the operations on stored messages share: the search's arguments, and patients' hashes."""
 
 import hmac
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -18,7 +18,7 @@ from quayline.operations.engine import Engine
 from quayline.pipeline.failures import FailureKind
 from quayline.pipeline.plan import Plan
 from quayline.runtime.search import ChannelSearch
-from quayline.runtime.search_jobs import Criteria
+from quayline.runtime.search_jobs import Criteria, Glimpse
 from quayline.storage.stored_messages import Filter, Queue
 
 
@@ -116,6 +116,16 @@ async def messages_of(call: Call, channel_id: str) -> AsyncIterator[ChannelSearc
         raise NotFoundError("the channel has no messages yet", remedy="deploy it first")
     async with engine.searches.of(engine.plan_of(deployment)) as search:
         yield search
+
+
+def about_glimpses(call: Call, channel_id: str, glimpses: Mapping[int, Glimpse]) -> dict[str, str]:
+    """For the audit log, should any of these messages' content leave."""
+    patients = (one for each in glimpses.values() for one in each.patients)
+    return {
+        "channelId": channel_id,
+        "messageIds": " ".join(map(str, glimpses)),
+        "patients": patient_hashes(call.engine, patients),
+    }
 
 
 def patient_hashes(engine: Engine, patients: Iterable[str]) -> str:

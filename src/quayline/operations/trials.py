@@ -14,8 +14,8 @@ from quayline.operations.paging import Part, count_parts, part_of
 from quayline.operations.samples import body_of, find_sample, require_readable
 from quayline.operations.searching import time_text
 from quayline.pipeline.failures import EXPLANATIONS
-from quayline.runtime.trial_steps import MOST_SPAWNED_SHOWN
-from quayline.runtime.trials import EndReason, StepContent, Trial
+from quayline.runtime.trial_steps import MOST_SPAWNED_SHOWN, Snapshot
+from quayline.runtime.trials import ORIGINAL, EndReason, StepContent, Trial
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,6 +128,36 @@ async def get_test_result(call: Call, arguments: GetTestResult) -> StepResult:
     step that nobody asks after for 60 seconds is stopped."""
     trial = await call.engine.trials.wait(call.engine.trials.of(call.caller.token_id))
     return _result(call, trial, arguments.part)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StepMessage(Declared):
+    text: str
+    format: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class StepMessages(Declared):
+    before: Content[StepMessage | None] | None = None
+    """Left out if the node did not change it."""
+    after: Content[StepMessage | None] | None = None
+    keeps_original: bool
+    """Whether the run can go on with that message, and not only with those that it spawned."""
+
+
+@operation(Access.FULL, Right.EDIT, Effect.READS_CONTENT, tool=False)
+async def get_test_messages(call: Call, arguments: OnTrial) -> StepMessages:
+    """Gives the whole message as it entered the node of the latest step, and as it left."""
+
+    def whole(snapshot: Snapshot | None) -> StepMessage | None:
+        return snapshot and StepMessage(text=snapshot.text, format=snapshot.format)
+
+    trial = call.engine.trials.of(call.caller.token_id)
+    return StepMessages(
+        before=trial.content.map(lambda it: whole(it.before) if it.before != it.after else None),
+        after=trial.content.map(lambda it: whole(it.after)),
+        keeps_original=ORIGINAL in trial.states,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

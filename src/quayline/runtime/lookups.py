@@ -40,10 +40,13 @@ def find_matches(pattern: str, text: str) -> Found:
     return Found(matches)
 
 
-def find_nodes(message_format: Format[Any], message: str, path: str) -> tuple[int, list[str]]:
+def find_nodes(
+    message_format: Format[Any], message: str | bytes, path: str
+) -> tuple[int, list[str]]:
     """How many nodes match, and the first of them."""
     message_format.check_path(path)
-    nodes = message_format.read_all(message_format.from_sample(message), path, as_nodes=True)
+    data = message_format.from_sample(message) if isinstance(message, str) else message
+    nodes = message_format.read_all(data, path, as_nodes=True)
     sizes = accumulate(map(len, nodes[:MOST_VALUES]))
     fitting = sum(size <= MOST_CHARACTERS for size in sizes)
     return len(nodes), nodes[: max(fitting, 1)]

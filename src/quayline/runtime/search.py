@@ -102,8 +102,10 @@ class ChannelSearch:
             matches, ids, step = matches + passed, ids[step:], step * 4
         return matches
 
-    async def glimpses(self, ids: Sequence[int], around: str | None = None) -> dict[int, Glimpse]:
-        results = self._computed(search_jobs.glimpses, ids, around)
+    async def glimpses(
+        self, ids: Sequence[int], around: str | None = None, paths: Sequence[str] = ()
+    ) -> dict[int, Glimpse]:
+        results = self._computed(search_jobs.glimpses, ids, around, paths)
         return {key: glimpse async for some in results for key, glimpse in some.items()}
 
     async def patients_in(self, message_id: int) -> list[str]:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from quayline.content import storable
 from quayline.documents.rules import Rule
 from quayline.errors import QuaylineError
 from quayline.formats import Message
@@ -16,6 +17,7 @@ from quayline.scripting.scope import Context
 
 _SNIPPET_CHARACTERS = 200
 _MOST_VALUES = 1000
+_CELL_CHARACTERS = 1000
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -34,6 +36,8 @@ class Criteria:
 class Glimpse(NamedTuple):
     snippet: str
     patients: list[str]
+    values: list[str]
+    """At each of the paths that were asked for."""
 
 
 def field_values(plan: Plan, batch: Sequence[Incoming]) -> list[tuple[str, int, int]]:
@@ -67,15 +71,18 @@ def matching(plan: Plan, batch: Sequence[Incoming], criteria: Criteria) -> list[
     return [incoming.id for incoming in batch if matches(incoming)]
 
 
-def glimpses(plan: Plan, batch: Sequence[Incoming], around: str | None) -> dict[int, Glimpse]:
+def glimpses(
+    plan: Plan, batch: Sequence[Incoming], around: str | None, paths: Sequence[str] = ()
+) -> dict[int, Glimpse]:
     def glimpse(incoming: Incoming) -> Glimpse:
         text = _text(plan, incoming)
         at = text.lower().find(around.lower()) if around else 0
         start = max(at - _SNIPPET_CHARACTERS // 2, 0)
         snippet = text[start : start + _SNIPPET_CHARACTERS].encode(errors="replace").decode()
         path = plan.channel.patient_path
-        message = _parsed(plan, incoming) if path else None
-        return Glimpse(snippet, _values(message, path) if message and path else [])
+        message = _parsed(plan, incoming) if path or paths else None
+        patients = _values(message, path) if message and path else []
+        return Glimpse(snippet, patients, [_cell(message, each) for each in paths])
 
     return {incoming.id: glimpse(incoming) for incoming in batch}
 
@@ -101,6 +108,13 @@ def _values(message: Message, path: str) -> list[str]:
         found = dict.fromkeys(value.strip().casefold() for value in message.get_all_values(path))
         return [value for value in found if value][:_MOST_VALUES]
     return []
+
+
+def _cell(message: Message | None, path: str) -> str:
+    with suppress(QuaylineError):
+        found = dict.fromkeys(message.get_all_values(path) if message else ())
+        return storable(", ".join(filter(None, found))[:_CELL_CHARACTERS])
+    return ""
 
 
 def _has(message: Message, paths: Sequence[str], value: str) -> bool:

@@ -3,6 +3,7 @@
 import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from quayline.documents.nodes import SOURCE
 from quayline.errors import QuaylineError
@@ -22,6 +23,12 @@ MOST_SPAWNED_SHOWN = 100
 _SPAWNED_CHARACTERS_SHOWN = 40_000
 
 
+class Snapshot(NamedTuple):
+    text: str
+    format: str
+    """As `Plan.format_named` takes it."""
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class TakenStep:
     next: tuple[str, ...] = ()
@@ -30,6 +37,9 @@ class TakenStep:
     failure: Failure | None = None
     message: str | None = None
     """The one that the run goes on with."""
+    before: Snapshot | None = None
+    after: Snapshot | None = None
+    """The message that entered the node, as the node left it."""
     reply: str | None = None
     log: list[LogLine] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
@@ -87,8 +97,9 @@ def _source_step(
     if len(members) == 1:
         incoming = Incoming(TEST_MESSAGE_ID, "{}", members[0].context, members[0].body)
         scope, _ = program.begin(incoming, begin())
+        after = _snapshot(program, scope.message)
         return TakenStep(
-            next=channel.source.next, message=_shown(scope.message), state=pickle.dumps(scope)
+            next=channel.source.next, message=after.text, after=after, state=pickle.dumps(scope)
         )
     spawned = [
         Incoming(at, "{}", each.context, each.body) for at, each in enumerate(members, first_id)
@@ -101,13 +112,17 @@ def _node_step(
 ) -> TakenStep:
     effects.entering(node, parsing=True)
     scope: Scope = pickle.loads(state) if isinstance(state, bytes) else _scope_of(program, state)
+    before = _snapshot(program, scope.message)
     step = run_node(program.nodes[node], scope, effects)
+    after = _snapshot(program, scope.message)
     new = Outcome(0, changes=effects.changes).spawned
     return TakenStep(
         next=program.onward[node] if new else step.next,
         condition_met=step.condition_met,
         discarded=scope.discarded,
-        message=_shown(scope.message),
+        message=after.text,
+        before=before,
+        after=after,
         state=b"" if scope.discarded else pickle.dumps(scope),
         spawned=[
             Incoming(at, each.metadata, each.context, each.body)
@@ -135,6 +150,10 @@ def _scope_of(program: Program, incoming: Incoming) -> Scope:
 def _require_none(failures: Sequence[Failure]) -> None:
     if failures:
         raise NodeFailedError(failures[0])
+
+
+def _snapshot(program: Program, message: Message) -> Snapshot:
+    return Snapshot(_shown(message), program.plan.name_of(message.format))
 
 
 def _shown(message: Message) -> str:

@@ -21,7 +21,7 @@ from quayline.pipeline.plan import Plan
 from quayline.runtime.resources import Resources
 from quayline.runtime.runners import RunnerDiedError
 from quayline.runtime.trial_host import Overlay, TrialHost
-from quayline.runtime.trial_steps import TEST_MESSAGE_ID, TakenStep
+from quayline.runtime.trial_steps import TEST_MESSAGE_ID, Snapshot, TakenStep
 from quayline.runtime.workers import Workers
 from quayline.scripting.changes import HandOver, LogLine, NewMessage
 
@@ -42,6 +42,8 @@ class EndReason(StrEnum):
 @dataclass(frozen=True, kw_only=True)
 class StepContent:
     message: str | None = field(default=None, repr=False)
+    before: Snapshot | None = field(default=None, repr=False)
+    after: Snapshot | None = field(default=None, repr=False)
     spawned: dict[str, str] = field(default_factory=dict, repr=False)
     reply: str | None = field(default=None, repr=False)
     log: list[LogLine] = field(default_factory=list, repr=False)
@@ -204,6 +206,8 @@ def _note_step(trial: Trial, taken: TakenStep) -> None:
         trial.states[ORIGINAL] = taken.state
     content = StepContent(
         message=taken.message,
+        before=taken.before,
+        after=taken.after,
         spawned=dict(zip(trial.spawned_ids, taken.spawned_texts, strict=False)),
         reply=taken.reply,
         log=taken.log,

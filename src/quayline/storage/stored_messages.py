@@ -108,6 +108,13 @@ class StoredMessages:
             WHERE accepted AND message_id {_IN}"""
         return self._column(statement, json.dumps(ids))
 
+    def first_errors(self, ids: Sequence[int]) -> dict[int, tuple[str, str, str]]:
+        """The kind, node and text, for each of these that has an error."""
+        statement = f"""SELECT message_id, kind, node, substr(text, 1, 1000) FROM errors
+            WHERE message_id {_IN} ORDER BY id DESC"""
+        rows = self.rows(statement, json.dumps(ids))
+        return {number: (kind, node, text) for number, kind, node, text in rows}
+
     def summaries(self, ids: Sequence[int], wanted: Filter) -> list[Summary]:
         """Of those that pass the filter, newest first."""
         error = """EXISTS (SELECT 1 FROM errors WHERE errors.message_id = messages.id

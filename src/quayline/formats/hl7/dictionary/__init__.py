@@ -75,6 +75,14 @@ def describe(path: str, version: str = "2.5.1") -> Entry:
     return replace(node.entry, children=tuple(child.entry for child in children))
 
 
+def name_of(path: str, version: str = "") -> str | None:
+    """None where the standard has no name. An unknown version is read as the usual one."""
+    try:
+        return describe(path, version if version in VERSIONS else "2.5.1").name
+    except (NotFoundError, PathError):
+        return None
+
+
 def search(words: str, version: str = "2.5.1") -> list[Entry]:
     """The segments, fields and components that fit the words, best first, without children."""
     if len(words) > _LONGEST_SEARCH:
