@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.console import chromium, open_console  # noqa: F401 (fixtures)
 from tests.support.databases import mariadb, postgres  # noqa: F401 (fixtures)
 from tests.support.engine import Engine
 from tests.support.file_servers import (  # noqa: F401

@@ -205,10 +205,10 @@ def test_a_form_counts_only_from_our_own_page(engine, browser, user):
     assert Browser().http.post(f"{engine.url}/sign-in", data=typed).status_code == 403
 
 
-def test_signing_in_leads_to_no_other_site(browser, user):
+def test_signing_in_leads_to_no_other_site(engine, browser, user):
     for wanted in ("https://a.example/", "//a.example", "/\\a.example", "/\t/a.example"):
         browser.open("/sign-in").press("Sign in", name=user, password=PASSWORD, next=wanted)
-        assert (browser.status, browser.path) == (200, "/account")
+        assert browser.response.url.copy_with(fragment=None) == f"{engine.url}/"
 
 
 def test_a_page_keeps_typed_text_as_text_and_cannot_be_framed(browser):

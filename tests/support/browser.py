@@ -85,5 +85,5 @@ def new_user(engine, name=None):
 
 def user_with_password(engine):
     name = new_user(engine)
-    assert Browser(engine.url).set_up(link_for(engine, name)).path == "/account"
+    assert Browser(engine.url).set_up(link_for(engine, name)).path == "/"
     return name

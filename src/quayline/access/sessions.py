@@ -5,6 +5,7 @@ import time
 
 from quayline.access.callers import Access, Caller, digest_of, new_id
 from quayline.storage.accounts import Accounts, User
+from quayline.storage.sign_ins import Session
 
 _LONGEST_SECONDS = 12 * 3600
 _SECONDS_BETWEEN_TOUCHES = 20  # each is a synced write
@@ -22,14 +23,26 @@ def start_session(accounts: Accounts, user: str) -> str:
     return secret
 
 
-def resume_session(accounts: Accounts, secret: str, idle_minutes: int) -> Caller | None:
+def resume_session(
+    accounts: Accounts, secret: str, idle_minutes: int, *, is_use: bool = True
+) -> Caller | None:
+    """Only a person's own action `is_use`: a page that polls must not keep them signed in."""
     session, now = accounts.sign_ins.session(digest_of(secret)), time.time()
     user = accounts.user(session.user) if session else None
     if not session or not user:
         return None
-    if now - session.used_at > idle_minutes * 60 or now - session.created_at > _LONGEST_SECONDS:
+    if now > _end_of(session, idle_minutes):
         accounts.sign_ins.remove_session(session.id)
         return None
-    if now - session.used_at > _SECONDS_BETWEEN_TOUCHES:
+    if is_use and now - session.used_at > _SECONDS_BETWEEN_TOUCHES:
         accounts.sign_ins.touch_session(session.id)
     return Caller(user=user, access=Access.FULL, via="console", token_id=session.id)
+
+
+def seconds_left(accounts: Accounts, secret: str, idle_minutes: int) -> float:
+    session = accounts.sign_ins.session(digest_of(secret))
+    return _end_of(session, idle_minutes) - time.time() if session else 0
+
+
+def _end_of(session: Session, idle_minutes: int) -> float:
+    return min(session.used_at + idle_minutes * 60, session.created_at + _LONGEST_SECONDS)

@@ -2,6 +2,7 @@
 
 import hmac
 import json
+from collections.abc import Callable
 from typing import Any
 
 from mcp.server.transport_security import TransportSecurityMiddleware, TransportSecuritySettings
@@ -27,8 +28,13 @@ _FOREIGN = {
 
 class Api:
     def __init__(
-        self, engine: Engine, owner_token: str, security: TransportSecuritySettings
+        self,
+        engine: Engine,
+        owner_token: str,
+        security: TransportSecuritySettings,
+        person_at_console: Callable[[Request], Caller | None],
     ) -> None:
+        self._person_at_console = person_at_console
         self._engine = engine
         self._owner_token = owner_token.encode()
         self._addresses = TransportSecurityMiddleware(security)
@@ -43,7 +49,7 @@ class Api:
     def caller(self, request: Request) -> Caller | None:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer":
-            return None
+            return self._person_at_console(request)
         if hmac.compare_digest(token.encode(), self._owner_token):
             return FOLDER_OWNER
         return identify(self._engine.configuration.accounts, token, "api")

@@ -73,3 +73,7 @@ def _needs(operation: Operation) -> str:
 
 def _carrying(schema: Json, description: str) -> Json:
     return {"description": description, "content": {"application/json": {"schema": schema}}}
+
+
+if __name__ == "__main__":  # the console's types are made from this
+    print(document().decode())

@@ -1,18 +1,20 @@
 """The supervisor's routes."""
 
-from importlib.resources import files
 from urllib.parse import urlsplit
 
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from quayline.api import Api
+from quayline.console.pages import ConsolePages
+from quayline.console.sessions import ConsoleSessions
 from quayline.mcp.endpoint import McpEndpoint, Offer
 from quayline.operations.engine import Engine
 from quayline.signin.routes import sign_in_routes
+from quayline.signin.site import Site
 
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 
@@ -30,11 +32,9 @@ def build_app(
         allowed_origins=[*(f"http://{host}:*" for host in _LOOPBACK), *urls],
     )
     mcp = McpEndpoint(engine, security, offer or Offer.of(engine))
-    api = Api(engine, owner_token, security)
-    home_page = files(__package__).joinpath("home.html").read_text()
-
-    async def home(request: Request) -> Response:
-        return HTMLResponse(home_page)
+    site = Site.of(engine)
+    console, sessions = ConsolePages(), ConsoleSessions(site)
+    api = Api(engine, owner_token, security, sessions.person)
 
     async def health(request: Request) -> Response:
         if not engine.unfit and await engine.workers.are_ready():
@@ -58,13 +58,16 @@ def build_app(
         return respond(request)
 
     routes = [
-        Route("/", home),
+        *console.routes(),
+        *sessions.routes(),
         Route("/healthz", health),
         Route("/metrics", metrics),
         Route("/mcp", mcp),
-        *sign_in_routes(engine),
+        *sign_in_routes(site),
         *api.routes(),
         Route("/help", manual),
         Route("/help/{path:path}", manual),
     ]
-    return Starlette(routes=routes, lifespan=lambda _: mcp.running())
+    return Starlette(
+        routes=routes, exception_handlers={404: console.view}, lifespan=lambda _: mcp.running()
+    )

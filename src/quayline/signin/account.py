@@ -12,7 +12,6 @@ from quayline.signin.visits import Visit, redirect
 from quayline.storage.sign_ins import Credentials
 
 _NEWS = {
-    "set-up": "Your password is set, and you are signed in.",
     "password": "Your password is changed. Other browsers are signed out.",
     "totp-on": "From now on, signing in also needs a code from your app.",
     "totp-off": "Signing in no longer needs a code.",

@@ -13,10 +13,17 @@ from quayline.signin.visits import Visit, redirect
 
 # Browsers read //host and /\host as another site, and skip tabs and line ends.
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
+_CONSOLE = "/"
 
 
 def next_page(wanted: str) -> str:
-    return wanted if _OWN_PATH.fullmatch(wanted) else "/account"
+    return wanted if _OWN_PATH.fullmatch(wanted) else _CONSOLE
+
+
+def onward(visit: Visit, wanted: str) -> Response:
+    """After a sign-in. Only the console gets its key: a fragment would follow any redirect."""
+    page = next_page(wanted)
+    return redirect(f"{page}#key={visit.console_key}" if page == _CONSOLE else page)
 
 
 async def sign_in_page(visit: Visit, error: QuaylineError | None = None) -> Response:
@@ -30,7 +37,7 @@ async def sign_in(visit: Visit) -> Response:
         visit.sign_in(await visit.site.people.sign_in(name, password, code, visit.source))
     except QuaylineError as error:
         return await sign_in_page(visit, error)
-    return redirect(next_page(visit.fields["next"]))
+    return onward(visit, visit.fields["next"])
 
 
 async def sign_out(visit: Visit) -> Response:
@@ -66,7 +73,7 @@ async def set_up(visit: Visit) -> Response:
         visit.sign_in(await visit.site.people.set_up(link, password, visit.source))
     except QuaylineError as error:
         return await set_up_page(visit, error)
-    return redirect("/account?done=set-up")
+    return onward(visit, _CONSOLE)
 
 
 def new_password(visit: Visit) -> str:

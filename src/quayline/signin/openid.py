@@ -6,7 +6,7 @@ from starlette.responses import Response
 
 from quayline.access.openid import CALLBACK_PATH, Attempt, Identity, Provider
 from quayline.errors import ForbiddenError, NotFoundError
-from quayline.signin.entrance import next_page
+from quayline.signin.entrance import onward
 from quayline.signin.visits import Visit, redirect
 
 
@@ -38,7 +38,7 @@ async def come_back(visit: Visit) -> Response:
         return await provider.identify(attempt, visit.fields["code"])
 
     visit.sign_in(await visit.site.people.sign_in_by_openid(identify, link, visit.source))
-    return redirect(next_page(wanted))
+    return onward(visit, wanted)
 
 
 def _provider(visit: Visit) -> Provider:

@@ -3,15 +3,13 @@
 from starlette.routing import Route
 
 from quayline.access.openid import CALLBACK_PATH
-from quayline.operations.engine import Engine
 from quayline.signin import account, consent, entrance, openid
 from quayline.signin.oauth import oauth_routes
 from quayline.signin.site import Site
 from quayline.signin.visits import page_route
 
 
-def sign_in_routes(engine: Engine) -> list[Route]:
-    site = Site.of(engine)
+def sign_in_routes(site: Site) -> list[Route]:
     return [
         page_route(site, "/sign-in", entrance.sign_in_page, entrance.sign_in),
         page_route(site, "/sign-out", None, entrance.sign_out),

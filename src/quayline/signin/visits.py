@@ -58,8 +58,12 @@ class Visit:
 
     @property
     def csrf_token(self) -> str:
-        key = self.site.engine.keys.derive("forms")
-        return hmac.digest(key, self.cookie("session").encode(), "sha256").hex()
+        return self._proof("forms")
+
+    @property
+    def console_key(self) -> str:
+        """Given only in the answer to a sign-in, so that the cookie alone does not lead to it."""
+        return self._proof("console")
 
     def require_own_page(self, csrf_token: str) -> None:
         is_ours = self.request.headers.get("origin", self.address) == self.address
@@ -94,6 +98,10 @@ class Visit:
             name = self._cookie_name(kind)
             response.set_cookie(name, value, seconds, secure=secure, httponly=True, samesite="lax")
         return response
+
+    def _proof(self, purpose: str) -> str:
+        key = self.site.engine.keys.derive(purpose)
+        return hmac.digest(key, self.cookie("session").encode(), "sha256").hex()
 
     def _cookie_name(self, kind: str) -> str:
         """Cookies ignore ports, and one machine may run several engines."""

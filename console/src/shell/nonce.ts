@@ -1,0 +1,3 @@
+/** What the content security policy asks of a style element that a library adds. */
+export const styleNonce =
+  document.querySelector<HTMLMetaElement>("meta[property=csp-nonce]")?.nonce ?? "";

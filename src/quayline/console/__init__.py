@@ -1,0 +1,1 @@
+"""Serves the web console, whose source is in `console/`, and knows who is at it."""
