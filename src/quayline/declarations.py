@@ -105,6 +105,8 @@ class Checked:
     """
 
     check: str | Callable[[Any], object]
+    holds: str = ""
+    """Tells an editor what a function checks: cron, regex, format or pem."""
 
     def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
         from pydantic_core import core_schema
@@ -122,6 +124,8 @@ class Checked:
         described = handler(schema)
         if isinstance(self.check, str):
             described["x-checks"] = [*described.get("x-checks", ()), self.check]
+        if self.holds:
+            described["x-holds"] = self.holds
         return described
 
 

@@ -21,6 +21,7 @@ class QuaylineError(Exception):
         self.place = place
         self.remedy = remedy
         self.data = data[:_LONGEST_DATA_SHOWN]
+        self.file = ""
 
     def __str__(self) -> str:
         return self.describe(with_data=False)
@@ -38,6 +39,10 @@ class QuaylineError(Exception):
     def within(self, outer_place: str) -> Self:
         self.place = ", ".join(part for part in (outer_place, self.place) if part)
         return self
+
+    def in_file(self, name: str) -> Self:
+        self.file = name or self.file
+        return self.within(name)
 
 
 class InvalidError(QuaylineError):

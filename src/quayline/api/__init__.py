@@ -11,7 +11,7 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from quayline.access.callers import FOLDER_OWNER, Caller, identify
-from quayline.api.refusals import Refusal, status_of
+from quayline.api.refusals import refusal_of, status_of
 from quayline.errors import ForbiddenError, InvalidError, LimitError, QuaylineError
 from quayline.http_bodies import read_at_most
 from quayline.limits import MIB
@@ -103,8 +103,7 @@ def _no_token() -> Response:
 
 
 def _refusal(error: QuaylineError, status: int) -> Response:
-    # A person's own input may be repeated to them.
-    return _answer(vars(Refusal(code=error.code, message=error.describe(with_data=True))), status)
+    return _answer(refusal_of(error), status)
 
 
 def _answer(body: Any, status: int) -> Response:

@@ -1,9 +1,11 @@
 """What the API answers when it will not or cannot do something."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 from quayline.declarations import Declared
 from quayline.errors import EngineFailedError, QuaylineError
+from quayline.operations.problems import Problem, problems_of
 
 STATUS_OF_CODE = {
     "invalid": 400,
@@ -36,6 +38,14 @@ class Refusal(Declared):
     """Stable, for programs."""
     message: str
     """The place, the cause and what to do next, for people. It may quote the request."""
+    problems: list[Problem]
+    """The same for a form: each problem apart, with the path of its field."""
+
+
+def refusal_of(error: QuaylineError) -> dict[str, Any]:
+    # A person's own input may be repeated to them.
+    message = error.describe(with_data=True)
+    return asdict(Refusal(code=error.code, message=message, problems=problems_of(error)))
 
 
 def status_of(error: QuaylineError) -> int:

@@ -34,7 +34,7 @@ def _certificates(pem: str) -> "list[Certificate]":
         raise InvalidError("this is not a PEM certificate", remedy=remedy) from None
 
 
-Pem = Annotated[str, Checked(_certificates)]
+Pem = Annotated[str, Checked(_certificates, "pem")]
 
 
 def private_key(pem: str, password: Secret | None = None) -> "PrivateKeyTypes":

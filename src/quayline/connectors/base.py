@@ -32,7 +32,7 @@ def _check_host(host: str) -> None:
 
 Host = Annotated[str, Checked(_check_host)]
 Port = Annotated[int, Interval(ge=1, le=65_535)]
-Cron = Annotated[str, Checked(compile_cron)]
+Cron = Annotated[str, Checked(compile_cron, "cron")]
 Metadata = Mapping[str, str]
 
 

@@ -34,7 +34,7 @@ class Rule(Declared):
     """Equals one of these."""
     contains: str | None = None
     starts_with: str | None = None
-    matches: Annotated[str, Checked(compile_regex)] | None = None
+    matches: Annotated[str, Checked(compile_regex, "regex")] | None = None
     """A Java regular expression that the whole value must match."""
     blank: bool | None = None
     """True holds if every value is empty or spaces, or there is none."""

@@ -7,7 +7,7 @@ from quayline.declarations import Checked, Declared
 from quayline.documents.base import Description, Id
 from quayline.formats import FORMATS
 
-FormatName = Annotated[str, Checked(FORMATS.__getitem__)]
+FormatName = Annotated[str, Checked(FORMATS.__getitem__, "format")]
 
 
 @dataclass(frozen=True, kw_only=True)

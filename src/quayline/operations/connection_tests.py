@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from quayline.access.callers import Access, Right
 from quayline.connections.base import AwayError, RefusedError, Stage
@@ -18,6 +18,7 @@ from quayline.expressions.tags import TagKind, compile_template
 from quayline.operations.call import Arguments, Call
 from quayline.operations.declare import Effect, operation
 from quayline.operations.views import is_content
+from quayline.pipeline.plan import Plan
 from quayline.runtime.services import ChannelServices
 from quayline.runtime.trial_host import Overlay
 from quayline.storage.objects import Saved
@@ -94,27 +95,43 @@ async def test_connection(call: Call, arguments: TestConnection) -> TestedConnec
         if not isinstance(connection, wanted):
             remedy = f"use the target {({*_CONNECTIONS} - {arguments.target}).pop()}"
             raise InvalidError("the connection is of another type", remedy=remedy)
-        return await _outcome(engine.resources.client(connection).test())
-    plan = engine.plan_of(saved)
-    services = ChannelServices(plan, engine.resources, Overlay(saved.id, engine.workers))
-    connector = plan.channel.connectors[arguments.node_id or SOURCE]
+        return await outcome(engine.resources.client(connection).test())
+    is_archive = arguments.target == "channel_source_archive"
+    part = TestedPart(arguments.node_id, is_archive, arguments.write_test_file)
+    return await try_connector(call, saved.document, engine.plan_of(saved), part)
+
+
+class TestedPart(NamedTuple):
+    node_id: str | None
+    """None for the source."""
+    is_archive: bool
+    write: bool
+
+
+async def try_connector(
+    call: Call, document: Json, plan: Plan, part: TestedPart
+) -> TestedConnection:
+    engine = call.engine
+    services = ChannelServices(plan, engine.resources, Overlay(plan.channel.id, engine.workers))
+    connector = plan.channel.connectors[part.node_id or SOURCE]
     if isinstance(connector, FolderSource | FolderDestination):
-        return await _test_folder(call, arguments, connector, services)
-    if arguments.target == "channel_source_archive":
+        return await _test_folder(call, document, part, connector, services)
+    if part.is_archive:
         raise InvalidError("this source has no archive", remedy="use the target channel_source")
-    return await _outcome(connector.test(services, write=arguments.write_test_file))
+    return await outcome(connector.test(services, write=part.write))
 
 
 async def _test_folder(
     call: Call,
-    arguments: TestConnection,
+    document: Json,
+    part: TestedPart,
     connector: FolderSource | FolderDestination,
     services: ChannelServices,
 ) -> TestedConnection:
-    reads_content = _check_path(call, arguments)
+    reads_content = _check_path(call, document, part)
     if isinstance(connector, FolderDestination):
         probe = await probing.of_destination(connector, services)
-    elif arguments.target == "channel_source":
+    elif not part.is_archive:
         probe = await probing.of_source(connector, services)
     elif connector.type in ("ftp", "sftp") and call.caller.is_assistant:
         remedy = f"ask the person to test it at {call.engine.url}/ or with quayline test-connection"
@@ -125,21 +142,20 @@ async def _test_folder(
         probe = await probing.of_archive(connector, services)
     about = {"channelId": services.channel_id}
     path = Content(probe.shown_path, "resolvedPath", about) if reads_content else probe.shown_path
-    return await _outcome(probe.test(write=arguments.write_test_file), path)
+    return await outcome(probe.test(write=part.write), path)
 
 
-def _check_path(call: Call, arguments: TestConnection) -> bool:
-    """Whether it reads content. The saved text decides, since a plan has variables filled in."""
-    document = arguments.saved(call).document
-    nodes = (node for node in document.get("nodes", ()) if node["id"] == arguments.node_id)
+def _check_path(call: Call, document: Json, part: TestedPart) -> bool:
+    """Whether it reads content. The document decides, since a plan has variables filled in."""
+    nodes = (node for node in document.get("nodes", ()) if node["id"] == part.node_id)
     holder: Json = next(nodes, document["source"])["connector"]
-    if arguments.target == "channel_source_archive":
+    if part.is_archive:
         holder = holder.get("archive") or holder
     tags = compile_template(str(holder["path"])).tags
     kinds = {tag.kind for tag in tags}
     if any(tag.is_password for tag in tags):
         raise InvalidError("a path with a password tag cannot be tested", remedy="take the tag out")
-    if TagKind.MESSAGE_CACHE in kinds and arguments.target != "channel_destination":
+    if TagKind.MESSAGE_CACHE in kinds and part.node_id is None:
         cause = "the path reads the message cache, and a source has no message yet"
         raise InvalidError(cause, remedy="use the channel cache, or a variable")
     objects = call.engine.configuration.objects
@@ -151,7 +167,7 @@ def _check_path(call: Call, arguments: TestConnection) -> bool:
     return reads_content
 
 
-async def _outcome(
+async def outcome(
     test: Awaitable[None], path: Content[str] | str | None = None
 ) -> TestedConnection:
     try:

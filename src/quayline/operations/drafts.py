@@ -3,7 +3,8 @@
 import copy
 import json
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -29,6 +30,9 @@ from quayline.pipeline.plan import Plan
 from quayline.storage.objects import Saved
 from quayline.validation import Leaf, validate
 
+# A TLS key stays here, and so does the password that a listener asks of its callers.
+_NEVER_SENT = re.compile(r"\btls\.key|^source\.connector\.auth\.")
+
 
 @dataclass(repr=False)
 class Draft:
@@ -38,6 +42,8 @@ class Draft:
     samples: object = ()
     """As they were listed. They are stored apart."""
     secrets: Secrets = field(default_factory=dict)
+    kept_secrets: list[str] = field(default_factory=list)
+    """The places of those that were not given, but stored before."""
     from_assistant: bool = False
     stamp: str = field(default_factory=lambda: os.urandom(8).hex())
     notes: list[str] = field(default_factory=list)
@@ -159,6 +165,7 @@ def _keep_secrets(call: Call, draft: Draft, old: Json, old_secrets: Secrets) -> 
             continue
         if leaf.place in old_secrets:
             draft.secrets[leaf.place] = old_secrets[leaf.place]
+            draft.kept_secrets.append(leaf.place)
         else:
             draft.notes.append(f"{leaf.place} is not set; a person must save it")
 
@@ -196,6 +203,31 @@ def _limit_assistant(call: Call, draft: Draft, old: Json, *, values_given: bool)
             draft.notes.append(
                 f"{leaf.place} is cleared, as it would go elsewhere; a person must save it again"
             )
+
+
+def redirected_passwords(call: Call, draft: Draft) -> Iterator[InvalidError]:
+    """For each saved password that the draft keeps, but would send somewhere else."""
+    if draft.before is None or not draft.kept_secrets:
+        return
+    library = call.engine.catalog.library
+    now, earlier = recipients(draft.document, library), recipients(draft.before.document, library)
+    for place in draft.kept_secrets:
+        owner = owner_of(place)
+        if now.get(owner) != earlier.get(owner) and not _NEVER_SENT.search(place):
+            cause = "the address or the account has changed, so the saved password is not used"
+            yield InvalidError(cause, place=place, remedy="type it again")
+
+
+def redirected_tags(call: Call, draft: Draft) -> Iterator[InvalidError]:
+    """For each tag that would send another object's password somewhere new."""
+    library = call.engine.catalog.library
+    old = draft.before.document if draft.before else {"kind": draft.name[0]}
+    now, earlier = recipients(draft.document, library), recipients(old, library)
+    allowed = [_sending(leaf, earlier) for leaf in password_uses(old)]
+    for leaf in password_uses(draft.document):
+        if (not leaf.is_secret or password_tag(leaf.value)) and _sending(leaf, now) not in allowed:
+            cause = "a test sends a saved password only to a saved address"
+            yield InvalidError(cause, place=leaf.place, remedy="save first")
 
 
 def _sending(leaf: Leaf, recipients_by_owner: Mapping[str, object]) -> object:

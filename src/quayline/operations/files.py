@@ -16,6 +16,7 @@ from quayline.operations import sample_bodies
 from quayline.operations.call import Arguments, Call
 from quayline.operations.declare import Effect, operation
 from quayline.operations.drafts import Draft, draft_of
+from quayline.operations.objects import OnObject
 from quayline.operations.paging import Paged
 from quayline.operations.samples import body_of
 from quayline.operations.saving import Saving
@@ -92,10 +93,10 @@ def _gathering(problems: list[QuaylineError], file: str) -> Iterator[None]:
     try:
         yield
     except ForbiddenError as error:
-        raise error.within(file) from None
+        raise error.in_file(file) from None
     except QuaylineError as error:
         found = error.problems if isinstance(error, ProblemsError) else [error]
-        problems += [problem.within(file) for problem in found]
+        problems += [problem.in_file(file) for problem in found]
 
 
 def _change(draft: Draft, samples_changed: int, saved: Saved | None) -> Change:
@@ -183,6 +184,8 @@ def _sample_change(
 @dataclass(frozen=True, kw_only=True)
 class Export(Paged):
     include_content: bool = False
+    only: OnObject | None = None
+    """One object, in place of all."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -200,7 +203,9 @@ class Exported(Declared):
 @operation(Access.READ, Right.VIEW, Effect.READS_CONTENT, tool=False)
 async def export_documents(call: Call, arguments: Export) -> Exported:
     """Gives every object as its file would hold it, by default without what may be patient data."""
-    page, cursor = arguments.page(call, call.visible(), lambda each: f"{each.kind}/{each.id}")
+    only = arguments.only
+    wanted = [call.find(only.kind, only.id)] if only else call.visible()
+    page, cursor = arguments.page(call, wanted, lambda each: f"{each.kind}/{each.id}")
     exported = []
     for saved in page:
         document, left_out = file_view(saved, with_content=arguments.include_content)

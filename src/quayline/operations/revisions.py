@@ -101,7 +101,7 @@ async def restore_revision(call: Call, arguments: RestoreRevision) -> SaveResult
     async with call.engine.saving:
         current = call.find(arguments.kind, arguments.id)
         require_current(current, arguments.revision)
-        old = _old_revision(call, current, arguments.restore)
+        old = old_revision(call, current, arguments.restore, "restore")
         document = old.document | {"zone": current.zone}
         if current.outline.document.get("holdsNoPatientData") is not True:
             document.pop("holdsNoPatientData", None)
@@ -110,11 +110,11 @@ async def restore_revision(call: Call, arguments: RestoreRevision) -> SaveResult
         return await save_one(call, draft, dry_run=arguments.dry_run)
 
 
-def _old_revision(call: Call, current: Saved, token: str) -> Saved:
+def old_revision(call: Call, current: Saved, token: str, place: str) -> Saved:
     number = token.partition("-")[0]
     if number.isascii() and number.isdigit() and len(number) < 18:
         for each in call.engine.configuration.objects.revisions(current, int(number) + 1, 1):
             if each.saved.revision == token:
                 return each.saved
     remedy = "see " + call.words("list_revisions", "quayline object history")
-    raise NotFoundError("the object has no such revision", place="restore", remedy=remedy)
+    raise NotFoundError("the object has no such revision", place=place, remedy=remedy)

@@ -41,12 +41,25 @@ class Saving:
         changes = {each.name: each.whole for each in self.drafts if _changes_library(each)}
         return catalog.build(changes) if changes else Built(catalog.library, catalog.unfit)
 
+    @property
+    def library(self) -> Library:
+        """As it will be."""
+        return self._built.library
+
     def check(self) -> None:
         """Raises all the problems at once."""
+        self.check_drafts()
+        if problems := list(self._problems_of_users()):
+            raise ProblemsError(problems)
+
+    def check_drafts(self) -> None:
+        """Without what uses them."""
         problems = [
-            problem.within(draft.file) for draft in self.drafts for problem in self._problems(draft)
+            problem.in_file(draft.file)
+            for draft in self.drafts
+            for problem in self._problems(draft)
         ]
-        if problems := problems or list(self._problems_of_users()):
+        if problems:
             raise ProblemsError(problems)
 
     def confirm(self) -> None:

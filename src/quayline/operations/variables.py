@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from quayline.access.callers import Access, Right
+from quayline.declarations import Declared
 from quayline.documents.base import DEFAULT_ZONE, Id, Json
 from quayline.errors import InvalidError, QuaylineError
 from quayline.formats import FORMATS
@@ -57,19 +58,46 @@ class ImportTable(OnVariable):
 @operation(Access.FULL, Right.EDIT, Effect.CHANGES, tool=False)
 async def import_table(call: Call, arguments: ImportTable) -> SaveResult:
     """Replaces a table variable's columns and rows with a CSV file's, or makes the variable."""
-    csv = FORMATS["csv"]
-    options = validate(csv.options_type, arguments.format_options)
-    reader = csv(options, call.engine.settings.limits)
     before = stored_before(call, {"kind": "variable", "id": arguments.id})
     known = before.document.get("columns", []) if before else []
     try:
-        data = from_base64(arguments.content)
-        columns, rows = await asyncio.to_thread(_table_in, reader, data, known)
+        columns, rows = await _read(call, arguments.content, arguments.format_options, known)
     except QuaylineError as error:
         for key, option in _COMMAND_OPTIONS.items():
             error.remedy = error.remedy.replace(f"formatOptions.{key}", option)
         raise
     return await _save(call, arguments, {"type": "table"}, {"columns": columns, "rows": rows})
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadTable(Arguments):
+    content: str = field(repr=False)
+    """The CSV file's bytes in Base64."""
+    format_options: Json = field(default_factory=dict)
+    columns: list[str] = field(default_factory=list)
+    """Those that the file must have. They come first, in this order."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableRead(Declared):
+    columns: list[str]
+    rows: list[list[str]]
+
+
+@operation(Access.FULL, Right.NONE, Effect.READS, tool=False)
+async def read_table(call: Call, arguments: ReadTable) -> TableRead:
+    """Reads a CSV file as import_table does, and saves nothing."""
+    options, known = arguments.format_options, arguments.columns
+    columns, rows = await _read(call, arguments.content, options, known)
+    return TableRead(columns=columns, rows=rows)
+
+
+async def _read(
+    call: Call, content: str, options: Json, known: list[str]
+) -> tuple[list[str], list[list[str]]]:
+    csv = FORMATS["csv"]
+    reader = csv(validate(csv.options_type, options), call.engine.settings.limits)
+    return await asyncio.to_thread(_table_in, reader, from_base64(content), known)
 
 
 def _table_in(reader: Any, data: bytes, known: list[str]) -> tuple[list[str], list[list[str]]]:
@@ -93,7 +121,7 @@ def _known_first(named: dict[int, str], known: list[str]) -> list[int]:
     positions = {name.casefold(): at for at, name in named.items()}
     for name in map(str, known):
         if name.casefold() not in positions:
-            remedy = "add it, or first change the table's columns with apply"
+            remedy = "add it, or first change the table's columns"
             raise InvalidError("the file lacks a column of the table", remedy=remedy, data=name)
     first = [positions[str(name).casefold()] for name in known]
     return first + [at for at in named if at not in first]
