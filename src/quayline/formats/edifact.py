@@ -112,10 +112,10 @@ class EdifactMessage(InterchangeMessage):
                 self.set_value(f"UNB[{number}]-1.1", label)
 
     def _is_verbatim(self, path: Path) -> bool:
-        return path.steps[-1].tag == "UNA"
+        return path.tag == "UNA"
 
     def _nodes_in(self, segment: Segment, path: Path) -> Sequence[str | None]:
-        if not path.field or path.steps[-1].tag != "UNA":
+        if not path.field or path.tag != "UNA":
             return super()._nodes_in(segment, path)
         advice = self.syntax.field.join(segment)[3:8] + self.syntax.terminator
         return list(advice[path.field - 1 : path.field])

@@ -7,9 +7,19 @@ from typing import Self
 
 from quayline.errors import NodeError
 from quayline.formats.delimited.parts import DivisibleReader
-from quayline.formats.delimited.paths import LAST_POSITION, Filter, Path, Selectors, Step
+from quayline.formats.delimited.paths import (
+    LAST_POSITION,
+    Filter,
+    Path,
+    Selectors,
+    Step,
+    path_within,
+)
 from quayline.formats.delimited.segments import Segment
 from quayline.formats.delimited.syntax import Level
+
+_LEVELS = (Level.REPETITION, Level.COMPONENT, Level.SUBCOMPONENT)
+"""Of a node in a field, by how many positions follow the field's."""
 
 
 class DelimitedMessage(DivisibleReader):
@@ -31,8 +41,7 @@ class DelimitedMessage(DivisibleReader):
     def set_node(self, path: str, node: str) -> None:
         compiled = self._compile(path)
         if compiled.field:
-            level = Level(Level.REPETITION + len(compiled.inner))
-            self._set_in_field(compiled, self.syntax.confine(node, level))
+            self._set_in_field(compiled, self.syntax.confine(node, _LEVELS[len(compiled.inner)]))
         elif compiled.steps:
             self._set_segment(compiled, node)
         else:
@@ -103,8 +112,8 @@ class DelimitedMessage(DivisibleReader):
 
     def _set_in_field(self, path: Path, node: str) -> None:
         self._check_settable(path)
-        if found := self._find_segments(path.steps):
-            self._write(found[0], path, node)
+        if segment := self._first_segment(path):
+            self._write(segment, path, node)
         else:
             self._create_segment(path.steps, lambda segment: self._write(segment, path, node))
 
@@ -167,7 +176,7 @@ class DelimitedMessage(DivisibleReader):
         filters, wanted = _creatable(step.selectors)
         new = [step.tag]
         for each in filters:
-            path = Path((step,), each.positions[0], (), each.positions[1:])
+            path = path_within(step.tag, each.positions)
             self._check_settable(path)
             self._write(new, path, self.syntax.escape(each.operand))
         present = len(self._within(replace(step, selectors=filters), span))
@@ -194,7 +203,7 @@ class DelimitedMessage(DivisibleReader):
 
     def _set_segment(self, path: Path, node: str) -> None:
         tag, new = self._new_segment(node)
-        if tag != path.steps[-1].tag:
+        if tag != path.tag:
             cause = "the text does not start with the name of the segment that it replaces"
             raise NodeError(cause, remedy="give the whole segment, name first", data=node)
 
@@ -238,7 +247,7 @@ class DelimitedMessage(DivisibleReader):
         return tag, [text]
 
     def _check_settable(self, path: Path) -> None:
-        if path.field in self.syntax.delimiter_fields.get(path.steps[-1].tag, ()):
+        if path.field in self.syntax.delimiter_fields.get(path.tag, ()):
             raise fixed_delimiters()
 
 

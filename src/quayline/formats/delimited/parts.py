@@ -24,7 +24,7 @@ class DivisibleReader(TreeReader):
         compiled = self._compile(path)
         if not compiled.steps:
             return [path]
-        tag, found = compiled.steps[-1].tag, self._find_segments(compiled.steps)
+        tag, found = compiled.tag, self._find_segments(compiled.steps)
         numbers = {id(each): number for number, each in enumerate(self.segments.named(tag), 1)}
         return [
             f"{tag}[{numbers[id(segment)]}]{ending}"
@@ -38,7 +38,7 @@ class DivisibleReader(TreeReader):
         compiled = self._compile(path)
         if not compiled.steps:
             return iter([self.to_bytes()])
-        tag = compiled.steps[-1].tag
+        tag = compiled.tag
         if compiled.field:
             raise NodeError("a message splits at segments, not fields", remedy=f"split at {tag}")
         matches = [self.segments.position(each) for each in self._find_segments(compiled.steps)]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from dataclasses import field as derived
 from functools import lru_cache
 
 from quayline.errors import PathError
@@ -56,6 +57,22 @@ class Path:
     repetition: Selectors = ()
     inner: tuple[int, ...] = ()
     """The component, then the subcomponent."""
+    tag: str = derived(init=False)
+    """The segment's name."""
+    rank: int | None = derived(init=False)
+    """The first match's place among its namesakes, from 0, unless a group or filter decides."""
+
+    def __post_init__(self) -> None:
+        selectors = (self.steps[0].selectors or (1,)) if len(self.steps) == 1 else ()
+        rank = selectors[0] - 1 if len(selectors) == 1 and isinstance(selectors[0], int) else None
+        object.__setattr__(self, "tag", self.steps[-1].tag if self.steps else "")
+        object.__setattr__(self, "rank", rank)
+
+
+@lru_cache(maxsize=256)
+def path_within(tag: str, positions: tuple[int, ...]) -> Path:
+    """The path of what a filter on a segment compares."""
+    return Path((Step(tag, ()),), positions[0], (), positions[1:])
 
 
 def path_compiler(rules: PathRules) -> Callable[[str], Path]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from quayline.formats.charsets import readable
-from quayline.formats.delimited.paths import Filter, Path, Selectors, Step
+from quayline.formats.delimited.paths import Filter, Path, Selectors, Step, path_within
 from quayline.formats.delimited.segments import Segment, Segments
 from quayline.formats.delimited.syntax import Syntax
 from quayline.formats.textual import TextFormat, TextMessage
@@ -54,11 +54,20 @@ class DelimitedReader(TextMessage):
         """The node that a set would replace, so never one of a later segment or repetition."""
         if not path.steps:
             return self.to_text()
-        found = self._find_segments(path.steps)
-        nodes = self._nodes_in(found[0], path) if found else ()
+        segment = self._first_segment(path)
+        nodes = self._nodes_in(segment, path) if segment else ()
         return (nodes[0] or "") if nodes else ""
 
+    def _first_segment(self, path: Path) -> Segment | None:
+        if (rank := path.rank) is None:
+            found, rank = self._find_segments(path.steps), 0
+        else:
+            found = self.segments.named(path.tag)
+        return found[rank] if rank < len(found) else None
+
     def _value(self, node: str, path: Path) -> str:
+        if not node:
+            return node
         if not path.field or self._is_verbatim(path):
             return readable(node)
         return readable(self.syntax.unescape(node, self._encoding))
@@ -68,7 +77,7 @@ class DelimitedReader(TextMessage):
 
     def _is_verbatim(self, path: Path) -> bool:
         """Whether the field is read as it stands, with no structure and no escapes."""
-        return path.field in self.syntax.delimiter_fields.get(path.steps[-1].tag, ())
+        return path.field in self.syntax.delimiter_fields.get(path.tag, ())
 
     def _find_segments(self, steps: tuple[Step, ...]) -> Sequence[Segment]:
         if len(steps) == 1:
@@ -91,7 +100,7 @@ class DelimitedReader(TextMessage):
         self, named: Sequence[Segment], selectors: Selectors, tag: str
     ) -> Sequence[Segment]:
         def values(segment: Segment, positions: tuple[int, ...]) -> list[str]:
-            path = Path((Step(tag, ()),), positions[0], (), positions[1:])
+            path = path_within(tag, positions)
             return [self._value(node or "", path) for node in self._nodes_in(segment, path)]
 
         return _select(named, selectors, values) if selectors else named
@@ -113,7 +122,8 @@ class DelimitedReader(TextMessage):
         if self._is_verbatim(path):
             whole = segment[index] if index or self.syntax.first_field > 1 else self.syntax.field
             return [whole] if {*path.repetition, *path.inner} <= {1} else []
-        repetitions = self._repetitions(segment[index])
+        field = segment[index]
+        repetitions = self._repetitions(field) if self.syntax.repetition in field else [field]
         if path.repetition:
             chosen = self._select_repetitions(repetitions, path.repetition)
             repetitions = [repetitions[position] for position in chosen]
@@ -126,7 +136,7 @@ class DelimitedReader(TextMessage):
         syntax = self.syntax
         if len(segment) == 1:
             segment[:] = syntax.split(segment[0], syntax.field)
-        return path.field + 1 - syntax.first_field_of.get(path.steps[-1].tag, syntax.first_field)
+        return path.field + 1 - syntax.first_field_of.get(path.tag, syntax.first_field)
 
     def _repetitions(self, field: str) -> list[str]:
         separator = self.syntax.repetition

@@ -37,7 +37,7 @@ class X12Message(InterchangeMessage):
 
     def _set_binary(self, path: str, data: str) -> bool:
         compiled = self._compile(path)
-        if not compiled.steps or compiled.field != DATA_ELEMENTS.get(compiled.steps[-1].tag):
+        if not compiled.steps or compiled.field != DATA_ELEMENTS.get(compiled.tag):
             return False
         if compiled.inner or compiled.repetition:
             raise NodeError("binary data has no parts", remedy="set the whole element")
@@ -54,26 +54,26 @@ class X12Message(InterchangeMessage):
         return True
 
     def _is_verbatim(self, path: Path) -> bool:
-        tag = path.steps[-1].tag
+        tag = path.tag
         return tag == "ISA" or path.field == DATA_ELEMENTS.get(tag)
 
     def _open(self, segment: Segment, path: Path) -> int:
         if len(segment) == 1:
-            most = DATA_ELEMENTS.get(path.steps[-1].tag, -1)
+            most = DATA_ELEMENTS.get(path.tag, -1)
             segment[:] = segment[0].split(self.syntax.field, most)
         return path.field
 
     def _check_settable(self, path: Path) -> None:
         super()._check_settable(path)
-        tag = path.steps[-1].tag
+        tag = path.tag
         if tag in DATA_ELEMENTS:
             is_filter = tag == "BDS" and path.field == 1 and self._find_segments(path.steps)
             if not is_filter:
                 raise _binary_edit(tag)
 
     def _add_field(self, path: Path, node: str) -> None:
-        if path.steps[-1].tag in DATA_ELEMENTS:
-            raise _binary_edit(path.steps[-1].tag)
+        if path.tag in DATA_ELEMENTS:
+            raise _binary_edit(path.tag)
         super()._add_field(path, node)
 
     def _new_segment(self, node: str) -> tuple[str, Segment]:

@@ -9,7 +9,7 @@ from quayline.formats.delimited.interchange.envelopes import EnvelopedSegments
 from quayline.formats.delimited.interchange.syntax import InterchangeSyntax
 from quayline.formats.delimited.layout import BREAKS, SpacedMessage, other_delimiters
 from quayline.formats.delimited.message import fixed_delimiters
-from quayline.formats.delimited.paths import Step
+from quayline.formats.delimited.paths import Path, Step
 from quayline.formats.delimited.segments import Segment
 
 if TYPE_CHECKING:
@@ -97,9 +97,16 @@ class InterchangeMessage(SpacedMessage):
         return declared is not None and declared.delimiters == syntax.delimiters
 
     def _find_segments(self, steps: tuple[Step, ...]) -> Sequence[Segment]:
+        self._recount_for(steps)
+        return super()._find_segments(steps)
+
+    def _first_segment(self, path: Path) -> Segment | None:
+        self._recount_for(path.steps)
+        return super()._first_segment(path)
+
+    def _recount_for(self, steps: tuple[Step, ...]) -> None:
         if self.segments.true_trailers and any(step.tag in self.syntax.trailers for step in steps):
             self.segments.recount()
-        return super()._find_segments(steps)
 
     def _insert_segment(self, position: int, node: str) -> None:
         if position and self.segments.tags[position - 1] == self.syntax.advice:

@@ -60,7 +60,7 @@ def describe(path: str, version: str = "2.5.1") -> Entry:
     compiled = Hl7Syntax.compile_path(path)
     if not compiled.steps:
         raise NotFoundError("the whole message has no entry", remedy="name a segment, such as PID")
-    tag = compiled.steps[-1].tag
+    tag = compiled.tag
     if tag not in segments:
         remedy = "ask the sender: each site defines its own Z segments"
         raise NotFoundError(
