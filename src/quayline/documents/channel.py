@@ -1,5 +1,6 @@
 """A channel: one source and a graph of nodes."""
 
+import json
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, ClassVar, Literal
@@ -85,6 +86,11 @@ class Channel(Document):
     @cached_property
     def declared_cache(self) -> dict[str, CacheEntry]:
         return {entry.key: entry for entry in self.cache}
+
+    def declared_value(self, key: str) -> str | None:
+        """As JSON: what a cache key holds if it was never written, or was removed."""
+        entry = self.declared_cache.get(key)
+        return json.dumps(entry.value) if entry and entry.value is not None else None
 
     def scheduled(self, when: str) -> list[ScheduledScript]:
         return [each for each in self.scheduled_scripts if each.when == when]

@@ -40,9 +40,10 @@ class Program:
             context.only,
         )
 
-    def begin(self, incoming: Incoming, effects: Effects) -> tuple[Scope, tuple[str, ...]]:
+    def begin(
+        self, incoming: Incoming, context: Context, effects: Effects
+    ) -> tuple[Scope, tuple[str, ...]]:
         """The parsed message, and its first nodes. Raises `NodeFailedError`."""
-        context = Context.of(incoming.context)
         effects.entering(context.after or SOURCE, parsing=True)
         try:
             if effects.node not in self.onward:
@@ -53,10 +54,10 @@ class Program:
 
     def run_message(self, incoming: Incoming, effects: Effects) -> Outcome:
         """Depth first, in the order listed. A failure ends its own branch only."""
-        if incoming.context and Context.of(incoming.context).discarded:
+        if (context := Context.of(incoming.context)).discarded:
             return Outcome(incoming.id, [SOURCE], discarded_by=SOURCE)
         try:
-            scope, first = self.begin(incoming, effects)
+            scope, first = self.begin(incoming, context, effects)
         except NodeFailedError as error:
             return Outcome(incoming.id, [effects.node], failures=[error.failure])
         path, root, only = [effects.node], scope.root, scope.only

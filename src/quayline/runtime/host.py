@@ -17,7 +17,7 @@ from quayline.pipeline.outcomes import Outcome
 from quayline.pipeline.plan import Plan
 from quayline.runtime import script_files
 from quayline.runtime.resources import Resources
-from quayline.runtime.runners import DEATHS_TO_BLAME, RunnerDiedError
+from quayline.runtime.runners import Deaths, RunnerDiedError
 from quayline.scripting.world import SharedKey, TaggedRequest
 from quayline.storage.shared_cache import Address
 
@@ -64,13 +64,12 @@ class Host:
         )
 
     async def run_aside(self, method: str, *arguments: Any) -> Outcome:
-        deaths = 0
+        deaths = Deaths()
         while True:
             try:
                 outcome: Outcome = await self.run(method, *arguments)
             except RunnerDiedError as death:
-                deaths += 1
-                if not death.is_overdue and deaths < DEATHS_TO_BLAME:
+                if not deaths.blame_message(death):
                     continue
                 outcome = Outcome(0, failures=[death.failure])
             return outcome

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import logging
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -21,7 +21,7 @@ from quayline.pipeline.intake import Intake, Member, failed, joined, receipt_for
 from quayline.runtime.channel_context import ChannelContext, Parcel
 from quayline.runtime.group_commit import GroupCommit, Waiters
 from quayline.runtime.host import Host
-from quayline.runtime.runners import DEATHS_TO_BLAME, RunnerDiedError
+from quayline.runtime.runners import Deaths, RunnerDiedError
 from quayline.runtime.schedule import run_alone
 from quayline.storage.queues import Arrival, NodeStates
 from quayline.storage.writes import HAND_OVER
@@ -189,15 +189,14 @@ class ChannelInbox:
     async def _take_in_runner(
         self, host: Host, frames: Sequence[bytes], metadata: str, replying: bool
     ) -> list[Intake]:
-        left, intakes, deaths = dict(enumerate(frames, 1)), dict[int, Intake](), Counter[int]()
+        left, intakes, deaths = dict(enumerate(frames, 1)), dict[int, Intake](), Deaths()
         while left:
             try:
                 intakes |= await host.run("take_in", left, metadata, replying)
                 left = {}
             except RunnerDiedError as death:
-                number = death.message_id
-                deaths[number] += 1
-                if death.is_overdue or deaths[number] == DEATHS_TO_BLAME:
+                if deaths.blame_message(death):
+                    number = death.message_id
                     intakes[number] = failed(self.format, left.pop(number), death.failure)
         return [intakes[number] for number in sorted(intakes)]
 

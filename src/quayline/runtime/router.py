@@ -1,7 +1,6 @@
 """Takes a channel's inbound messages, in order, through its graph and into its queues."""
 
 import asyncio
-from collections import Counter
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from quayline.pipeline.outcomes import Incoming, Outcome
 from quayline.runtime.channel_context import ChannelContext
 from quayline.runtime.chore import Chore
 from quayline.runtime.host import Host
-from quayline.runtime.runners import DEATHS_TO_BLAME, RunnerDiedError
+from quayline.runtime.runners import Deaths, RunnerDiedError
 from quayline.scripting.scope import Context
 from quayline.storage.queues import BATCH_COUNT
 
@@ -30,7 +29,7 @@ class Router:
         self.chore = Chore(f"channel {context.channel_id}", self._route_batch)
         self._context = context
         self._queues = context.queues
-        self._deaths: Counter[int] = Counter()
+        self._deaths = Deaths()
         self._blamed: dict[int, Failure] = {}
         self._unrecorded: _Routed | None = None
         self._next_trip = 0.0
@@ -95,9 +94,7 @@ class Router:
         try:
             outcomes: list[Outcome] = await host.run("run_batch", batch)
         except RunnerDiedError as death:
-            self._deaths[death.message_id] += 1
-            if death.is_overdue or self._deaths[death.message_id] == DEATHS_TO_BLAME:
-                del self._deaths[death.message_id]
+            if self._deaths.blame_message(death):
                 self._blamed[death.message_id] = death.failure
             return []
         return outcomes

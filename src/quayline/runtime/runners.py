@@ -4,7 +4,7 @@ import asyncio
 import mmap
 import tempfile
 import time
-from collections import deque
+from collections import Counter, deque
 from contextlib import suppress
 from typing import Any, Protocol
 
@@ -15,9 +15,7 @@ from quayline.pipeline.plan import Plan
 from quayline.runtime.link import Link, LinkClosedError, start_child
 from quayline.runtime.wire import PROGRESS
 
-# A runner can be killed from outside, so one death does not prove that its message is to blame.
-DEATHS_TO_BLAME = 3
-
+_DEATHS_TO_BLAME = 3
 _MOST_RUNNERS = 100
 _MOST_PROGRAMS = 64
 _BLOCKED_SECONDS = 0.15
@@ -32,6 +30,20 @@ class RunnerDiedError(Exception):
         self.message_id = message_id
         self.failure = failure
         self.is_overdue = failure.facts.kind is FailureKind.TIMEOUT
+
+
+class Deaths:
+    """A runner can be killed from outside, so one death does not prove its message's guilt."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[int] = Counter()
+
+    def blame_message(self, death: RunnerDiedError) -> bool:
+        """Counts the death, and says whether its message has now had its last try."""
+        self._counts[death.message_id] += 1
+        if is_last := death.is_overdue or self._counts[death.message_id] == _DEATHS_TO_BLAME:
+            del self._counts[death.message_id]
+        return is_last
 
 
 class _Host(Protocol):

@@ -1,6 +1,5 @@
 """What a channel's connectors can use, in a worker and in a connection test alike."""
 
-import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -65,8 +64,7 @@ class ChannelServices:
         values = {}
         for tag in tags:
             if tag.kind is TagKind.CHANNEL_CACHE:
-                entry = self.plan.channel.declared_cache.get(tag.path)
-                declared = json.dumps(entry.value) if entry and entry.value is not None else None
+                declared = self.plan.channel.declared_value(tag.path)
                 values[tag.name] = as_text(await self.cache.cached(tag.path) or declared)
             elif tag.kind is TagKind.SHARED_CACHE:
                 address = Address(self.zone, *shared_key(tag)[1:])

@@ -96,7 +96,7 @@ def _source_step(
     members = [member for member in members if not Context.of(member.context).discarded]
     if len(members) == 1:
         incoming = Incoming(TEST_MESSAGE_ID, "{}", members[0].context, members[0].body)
-        scope, _ = program.begin(incoming, begin())
+        scope, _ = program.begin(incoming, Context.of(incoming.context), begin())
         after = _snapshot(program, scope.message)
         return TakenStep(
             next=channel.source.next, message=after.text, after=after, state=pickle.dumps(scope)

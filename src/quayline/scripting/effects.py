@@ -79,10 +79,8 @@ class Effects:
             self.log_lines.append(LogLine(time.time(), "warn", self.node, notice))
 
     def cached(self, key: str) -> str | None:
-        """A key that was never written, or was removed, has its declared value."""
         value = self._written[key] if key in self._written else self.world.channel_cache(key)
-        entry = self.plan.channel.declared_cache.get(key) if value is None else None
-        return json.dumps(entry.value) if entry and entry.value is not None else value
+        return value or self.plan.channel.declared_value(key)
 
     def cache_keys(self) -> list[str]:
         removed = {key for key, value in self._written.items() if value is None}
