@@ -112,7 +112,9 @@ async def try_connector(
     call: Call, document: Json, plan: Plan, part: TestedPart
 ) -> TestedConnection:
     engine = call.engine
-    services = ChannelServices(plan, engine.resources, Overlay(plan.channel.id, engine.workers))
+    services = ChannelServices(
+        plan, engine.resources, Overlay(channel_id=plan.channel.id, workers=engine.workers)
+    )
     connector = plan.channel.connectors[part.node_id or SOURCE]
     if isinstance(connector, FolderSource | FolderDestination):
         return await _test_folder(call, document, part, connector, services)

@@ -1,14 +1,14 @@
 """A runner's `World`: it puts each question to the process that it works for, and waits."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from quayline import system
 from quayline.connections.base import Query, Request, Response, Rows
 from quayline.documents.variable import TableVariable, TextVariable
 from quayline.errors import LimitError
-from quayline.scripting.changes import CacheWrite, Change
+from quayline.scripting.overlay import CacheOverlay
 from quayline.scripting.world import SharedKey, TaggedRequest
 
 Variables = dict[str, TextVariable | TableVariable]
@@ -26,12 +26,9 @@ class RemoteWorld:
         self._ask_host = ask
         self._variables = variables
         self._zone = zone
-        self._cache: dict[str, str | None] = {}
-        self._channels: set[str] = set()
-
-    def absorb(self, changes: Iterable[Change]) -> None:
+        self.caches = CacheOverlay()
         """Later messages of a batch see the writes of earlier ones, which are stored with them."""
-        self._cache.update((each.key, each.value) for each in changes if type(each) is CacheWrite)
+        self._channels: set[str] = set()
 
     def variable(self, name: str) -> TextVariable | TableVariable:
         if (known := f"{self._zone}/{name}") not in self._variables:
@@ -39,13 +36,12 @@ class RemoteWorld:
         return self._variables[known]
 
     def channel_cache(self, key: str) -> str | None:
-        if key not in self._cache:
-            self._cache[key] = self._ask("channel_cache", key)
-        return self._cache[key]
+        if key not in self.caches.channel:
+            self.caches.channel[key] = self._ask("channel_cache", key)
+        return self.caches.channel[key]
 
     def channel_cache_keys(self) -> list[str]:
-        known = dict.fromkeys(self._ask("channel_cache_keys"), "") | self._cache
-        return [key for key, value in known.items() if value is not None]
+        return self.caches.channel_keys(self._ask("channel_cache_keys"))
 
     def shared_cache(self, key: SharedKey) -> str | None:
         value: str | None = self._wait_for("shared_cache", key)

@@ -140,7 +140,7 @@ class Runner:
 
     def _begin(self, message_id: int = TEST_MESSAGE_ID) -> Effects:
         if self._effects and self._effects.changes:
-            self._world.absorb(self._effects.changes)
+            self._world.caches.absorb(self._effects.changes)
         self._message_id = message_id
         self._effects = Effects(self._program.plan, self._world, self._watch)
         return self._effects

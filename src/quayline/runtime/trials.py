@@ -120,7 +120,7 @@ class Trials:
             content=Content(StepContent(), "testStep", sample.about),
             used_at=self._clock(),
             states={ORIGINAL: sample.reveal()},
-            overlay=Overlay(plan.channel.id, self._workers),
+            overlay=Overlay(channel_id=plan.channel.id, workers=self._workers),
         )
         return await self._begin(trial, plan, SOURCE, SOURCE, ORIGINAL)
 

@@ -15,7 +15,7 @@ from quayline.formats import Format, Message
 from quayline.limits import Limits
 from quayline.scripting.changes import CacheWrite, Change, HandOver, LogLine, NewMessage
 from quayline.scripting.scope import Context, Scope, as_text
-from quayline.scripting.world import World
+from quayline.scripting.world import NO_KEY, World
 
 LogLevel = Literal["debug", "info", "warn", "error"]
 Watch = Callable[[str, int | None, bool], None]
@@ -90,7 +90,7 @@ class Effects:
     def set_cached(self, key: str, value: str | None) -> None:
         check_cache_key(key)
         if not self._written:
-            self.world.channel_cache(key)  # takes this script's turn at the cache
+            self.world.channel_cache(NO_KEY)  # takes this script's turn at the cache
         if value is not None and (entry := self.plan.channel.declared_cache.get(key)):
             value = json.dumps(entry.converted(json.loads(value)))
         self._count(len(value or ""))

@@ -7,6 +7,9 @@ from quayline.connections.base import Query, Request, Response, Rows
 from quayline.connectors.requests import RequestSettings
 from quayline.documents.variable import TableVariable, TextVariable
 
+NO_KEY = ""
+"""No cache can hold it, so asking for it reads nothing."""
+
 
 class SharedKey(NamedTuple):
     scope: str
