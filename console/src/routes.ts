@@ -37,6 +37,7 @@ export const ROUTES: RouteObject[] = [
   // Building
 
   // Tools
+  { path: "tools/:toolId?", lazy: page(() => import("./lookup/ToolsPage"), "ToolsPage") },
 
   // Administration
 ];

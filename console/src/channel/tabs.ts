@@ -1,6 +1,7 @@
 // A channel's tabs, and the routes under /channels/:channelId.
 import type { RouteObject } from "react-router";
 import type { Right } from "../session/session";
+import { page } from "../shell/start";
 
 export const CHANNEL_TABS: { to: string; label: string; needs?: Right }[] = [
   { to: "overview", label: "Overview" },
@@ -18,4 +19,12 @@ export const CHANNEL_ROUTES: RouteObject[] = [
   // Running
   // Building
   // Samples, tests and messages
+  { path: "samples", lazy: page(() => import("../samples/SamplesTab"), "SamplesTab") },
+  { path: "test", lazy: page(() => import("../testing/TestTab"), "TestTab") },
+  { path: "messages", lazy: page(() => import("../messages/MessagesTab"), "MessagesTab") },
+  {
+    path: "messages/:messageId",
+    lazy: page(() => import("../messages/MessagePage"), "MessagePage"),
+  },
+  { path: "errors", lazy: page(() => import("../messages/ErrorsTab"), "ErrorsTab") },
 ];

@@ -40,7 +40,7 @@ export function NodeCard({ data, isConnectable }: NodeProps<Card>) {
         data-state={state}
         data-wrong={problems.length > 0 || undefined}
         aria-current={state === "current" || undefined}
-        aria-label={[node.id, ...notes.filter(Boolean)].join(", ")}
+        aria-label={[`${node.id} ${gistOf(node)}`, ...notes.filter(Boolean)].join(", ")}
         title={problems.join("\n") || gistOf(node)}
       >
         <ThemeIcon component="span" variant="light" color={colour} size={34}>
@@ -49,7 +49,7 @@ export function NodeCard({ data, isConnectable }: NodeProps<Card>) {
         <span>
           <Text span display="block" size="sm" fw={600} truncate>
             {node.id}
-          </Text>
+          </Text>{" "}
           <Text span display="block" size="xs" c="dimmed" truncate>
             {gistOf(node)}
           </Text>

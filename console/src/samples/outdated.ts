@@ -1,0 +1,9 @@
+import type { Operation } from "../api/client";
+
+/** A change to a sample is a save of its channel. */
+export const OUTDATED_BY_SAMPLES: Operation[] = [
+  "list_samples",
+  "get_object",
+  "get_status",
+  "list_revisions",
+];

@@ -1,0 +1,7 @@
+import type { Schemas } from "../api/client";
+
+export type Sample = Schemas["SampleSummary"];
+
+export function sampleName(sample: Sample, position: number) {
+  return sample.description || `Sample ${position + 1}`;
+}
