@@ -9,7 +9,6 @@ import pytest
 
 from quayline.runtime.runners import Runners
 from quayline.runtime.search import Searches
-from quayline.storage.folder import DataFolder
 from tests.support.assistant import SWITCH, Assistant, setting
 from tests.support.channels import channel, destination, mapping, mllp
 from tests.support.engine import RefusedError, eventually
@@ -47,7 +46,7 @@ def index(engine, document):
 
     async def catch_up():
         runners = Runners()
-        async with Searches(DataFolder(engine.data), runners).of(plan_of(document)) as search:
+        async with Searches(engine.store, runners).of(plan_of(document)) as search:
             await search.catch_up()
         await runners.close()
 

@@ -11,6 +11,7 @@ from quayline.storage.configuration import Configuration
 from quayline.storage.oauth import StoredCode
 from tests.support.browser import Browser
 from tests.support.oauth import OAuthClient, http
+from tests.support.stores import data_folder
 
 
 @given(st.lists(st.tuples(st.integers(0, 400), st.sampled_from("ab")), max_size=60))
@@ -28,7 +29,7 @@ def test_tries_are_bounded_and_no_refusal_outlasts_a_quarter_of_an_hour(attempts
 
 
 def test_a_flood_of_registrations_pushes_out_no_approved_client(tmp_path):
-    rows = Configuration(tmp_path / "configuration.db").accounts.oauth
+    rows = Configuration(data_folder(tmp_path)).accounts.oauth
     rows.put_client("approved", b"", most_unapproved=3)
     rows.add_code("digest", "approved", StoredCode("admin", "{}", 0))
     for name in "abcde":

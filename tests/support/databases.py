@@ -2,6 +2,7 @@
 
 import os
 import pwd
+import secrets
 import shutil
 import signal
 import subprocess
@@ -9,6 +10,7 @@ import tempfile
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import ClassVar
+from urllib.parse import quote
 
 import pg8000.dbapi
 import psutil
@@ -158,6 +160,15 @@ class Postgres(Server):
         return pg8000.dbapi.connect(
             self.username, "127.0.0.1", "clinic", self.port, self.password, ssl_context=False
         )
+
+    def new_database(self):
+        """The URL of an empty one, for an engine's storage."""
+        name = f"engine_{secrets.token_hex(4)}"
+        with closing(self.connect()) as connection:
+            connection.autocommit = True
+            connection.cursor().execute(f"CREATE DATABASE {name} STRATEGY file_copy")
+        login = f"{self.username}:{quote(self.password, safe='')}"
+        return f"postgresql://{login}@127.0.0.1:{self.port}/{name}"
 
     def _program(self, name):
         return program(name, *sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True))

@@ -16,6 +16,9 @@ import apsw
 import httpx2
 import psutil
 
+from quayline.storage.store import store_of
+from tests.support.stores import data_folder, database_for
+
 QUAYLINE = [sys.executable, "-m", "quayline"]
 
 # Below the range from which the system picks, and apart for each of pytest's workers.
@@ -54,9 +57,11 @@ class RefusedError(Exception):
 
 
 class Engine:
-    def __init__(self, folder, command=QUAYLINE):
+    def __init__(self, folder, command=QUAYLINE, database=None):
+        """`database` is a PostgreSQL URL, or "" for SQLite. By default it is the test run's."""
         self.folder = Path(folder)
         self.data = self.folder / "data"
+        self.database = database_for(self.data) if database is None else database
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.command = command
@@ -69,18 +74,28 @@ class Engine:
     def __exit__(self, *_):
         self.stop()
         self._http.close()
+        self.store.close()
         print(self.log)
 
     @property
     def log(self):
         return (self.folder / "engine.out").read_text()
 
+    @property
+    def variables(self):
+        return {"QUAYLINE_DATABASE": self.database} if self.database else {}
+
+    @property
+    def store(self):
+        return store_of(data_folder(self.data, self.database))
+
     def launch(self, prefix=(), env=None, options=()):
         serve = [*prefix, *self.command, "serve", "--data", self.data, "--port", str(self.port)]
         serve += options
+        env = self.variables | (env or {})
         with (self.folder / "engine.out").open("a") as log:
             self.process = subprocess.Popen(
-                serve, stdout=log, stderr=log, cwd=self.folder, env=os.environ | (env or {})
+                serve, stdout=log, stderr=log, cwd=self.folder, env=os.environ | env
             )
 
     def start(self, **options):
@@ -114,6 +129,7 @@ class Engine:
         return found
 
     def cli(self, *arguments, succeeds=True, **options):
+        options["env"] = self.variables | options.get("env", {})
         done = quayline("--data", self.data, *arguments, command=self.command, **options)
         assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
         return done.stdout if succeeds else done.stdout + done.stderr
@@ -160,6 +176,8 @@ class Engine:
         return entries
 
     def stored(self, channel_id, query):
+        if self.database:
+            return self.store.schema("messages", channel_id).run(query)
         path = str(self.data / "messages" / f"{channel_id}.db")
         with closing(apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)) as database:
             database.set_busy_timeout(5000)

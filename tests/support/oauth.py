@@ -3,7 +3,6 @@
 from contextlib import closing
 from urllib.parse import urlencode
 
-import apsw
 import httpx2
 
 from tests.support.browser import Browser
@@ -82,6 +81,5 @@ def knock(engine, tokens, **headers):
 
 def age(engine, table, column, seconds):
     """In place of a wait: moves a stored time into the past."""
-    with closing(apsw.Connection(str(engine.data / "configuration.db"))) as database:
-        database.set_busy_timeout(5000)
-        database.execute(f"UPDATE {table} SET {column} = {column} - ?", (seconds,))
+    with closing(engine.store.open("configuration")) as database:
+        database.run(f"UPDATE {table} SET {column} = {column} - ?", (seconds,))

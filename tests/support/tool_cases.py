@@ -7,8 +7,6 @@ from collections.abc import Callable
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
-import apsw
-
 from tests.support import clinic as planted
 from tests.support.assistant import add_by_hand
 from tests.support.channels import channel
@@ -72,16 +70,20 @@ def spoiled_calls(clinic, assistant):
 @contextmanager
 def audit_refusing(engine, entry_type=""):
     """Meanwhile, no entry of this type can be written."""
-    with closing(apsw.Connection(str(engine.data / "audit.db"))) as database:
-        database.set_busy_timeout(5000)
-        database.execute(
-            f"""CREATE TRIGGER failing BEFORE INSERT ON audit WHEN new.entry LIKE '%{entry_type}%'
+    is_refused = f"entry LIKE '%{entry_type}%'"
+    if engine.database:
+        do = f"ALTER TABLE audit ADD CONSTRAINT failing CHECK (NOT {is_refused}) NOT VALID"
+        undo = "ALTER TABLE audit DROP CONSTRAINT failing"
+    else:
+        do = f"""CREATE TRIGGER failing BEFORE INSERT ON audit WHEN new.{is_refused}
             BEGIN SELECT raise(ABORT, 'failing'); END"""
-        )
+        undo = "DROP TRIGGER failing"
+    with closing(engine.store.open("audit")) as database:
+        database.run(do)
         try:
             yield
         finally:
-            database.execute("DROP TRIGGER failing")
+            database.run(undo)
 
 
 def _given(**arguments):

@@ -16,37 +16,41 @@ from quayline.storage.audit import AuditRow, AuditRows
 from quayline.storage.configuration import Configuration
 from quayline.storage.database import StorageError
 from quayline.storage.folder import DataFolder, write_privately
+from quayline.storage.store import store_of
 
-_HEAD_LOST = "AUDIT_HEAD_LOST"
+HEAD_LOST = "AUDIT_HEAD_LOST"
+HEAD_IS_MISSING = "the record of the latest entry is missing or was changed"
 _BEGUN = "auditBegun"
 
 
 @dataclass(frozen=True)
-class _Head:
+class Head:
     number: int = 0
     mac: str = "0" * 64
 
 
 class AuditLog:
     def __init__(self, folder: DataFolder, key: bytes, configuration: Configuration) -> None:
-        # The configuration remembers the log, so that deleting all of it is no fresh start.
-        begun = _BEGUN in configuration.settings()
-        is_new = not (begun or folder.audit.exists() or folder.audit_head.exists())
         self._key = key
         self._head_file = folder.audit_head
-        if is_new:
-            write_privately(self._head_file, self._sealed(_Head()))
+        # The configuration remembers the log, so that deleting all of it is no fresh start.
+        begun = _BEGUN in configuration.settings()
+        self._open(folder, is_new=not begun)
         if not begun:
             configuration.set_setting(_BEGUN, True)
-        self.rows = AuditRows(folder.audit)
+
+    def _open(self, folder: DataFolder, *, is_new: bool) -> None:
+        if is_new and not (folder.audit.exists() or folder.audit_head.exists()):
+            write_privately(self._head_file, self._sealed(Head()))
+        self.rows = AuditRows(store_of(folder))
         last, head = self.rows.last(), self._stored_head()
         # A crash can leave the head one entry behind. A head that is ahead means a cut-off tail,
         # and going on from it keeps that gap in sight.
-        in_database = _Head(last.number, last.mac) if last else _Head()
-        self._head = max(head or _Head(), in_database, key=lambda each: each.number)
+        in_database = Head(last.number, last.mac) if last else Head()
+        self._head = max(head or Head(), in_database, key=lambda each: each.number)
         if head is None:
             write_privately(self._head_file, b"")
-            self._append({"type": _HEAD_LOST})
+            self._append({"type": HEAD_LOST})
 
     def record(self, entry_type: str, caller: Caller, **details: Any) -> int:
         """Sync an entry, and give its number. `details` are ids and words from closed lists."""
@@ -66,40 +70,49 @@ class AuditLog:
 
     async def verify(self) -> tuple[int, list[str]]:
         """How many entries there are, and each sign that the log was changed."""
-        problems, count, previous = [], 0, _Head()
+        problems, count, previous = [], 0, Head()
         for row in self.rows.after(0):
             if row.number != previous.number + 1:
-                problems.append(_missing(previous.number + 1, row.number - 1))
+                problems.append(missing(previous.number + 1, row.number - 1))
             elif row.mac != self._mac(previous.mac, row.number, row.entry):
                 problems.append(f"entry {row.number} was changed")
-            elif json.loads(row.entry)["type"] == _HEAD_LOST:
+            elif json.loads(row.entry)["type"] == HEAD_LOST:
                 problems.append(f"the head was lost before entry {row.number}, so some may be gone")
-            count, previous = count + 1, _Head(row.number, row.mac)
+            count, previous = count + 1, Head(row.number, row.mac)
             if count % 1000 == 0:
                 await asyncio.sleep(0)  # a long log must not hold up other calls
-        head = self._stored_head()
-        if head is None:
-            problems.append("the record of the latest entry is missing or was changed")
-        if previous.number < self._head.number:
-            problems.append(_missing(previous.number + 1, self._head.number))
-        elif previous != self._head:
-            problems.append(f"entry {previous.number} is not the one that was written last")
-        return count, problems
+        return count, problems + self._problems_at_end(previous)
+
+    def _problems_at_end(self, last: Head) -> list[str]:
+        problems = [] if self._stored_head() else [HEAD_IS_MISSING]
+        if last.number < self._head.number:
+            problems.append(missing(last.number + 1, self._head.number))
+        elif last != self._head:
+            problems.append(f"entry {last.number} is not the one that was written last")
+        return problems
 
     def _append(self, details: dict[str, Any]) -> int:
+        try:
+            self._head = self._store(details)
+            self._write_head()
+        except (StorageError, OSError) as error:
+            cause, what = "the audit log cannot be written", "disk"
+            if isinstance(error, StorageError) and "database" in error.cause:
+                cause, what = f"{cause}, as {error.cause}", "database"
+            remedy = f"ask an administrator to check the engine's {what}"
+            raise AuditUnavailableError(cause, remedy=remedy) from None
+        return self._head.number
+
+    def _store(self, details: dict[str, Any]) -> Head:
+        return self._add_after(self._head, details)
+
+    def _add_after(self, head: Head, details: dict[str, Any]) -> Head:
         entry = json.dumps(
             {"time": datetime.now(UTC).isoformat(timespec="milliseconds"), **details}
         )
-        number = self._head.number + 1
-        row = AuditRow(number, entry, self._mac(self._head.mac, number, entry))
-        try:
-            self.rows.append(row)
-            self._head = _Head(number, row.mac)
-            self._write_head()
-        except (StorageError, OSError):
-            remedy = "ask an administrator to check the engine's disk"
-            raise AuditUnavailableError("the audit log cannot be written", remedy=remedy) from None
-        return number
+        row = AuditRow(head.number + 1, entry, self._mac(head.mac, head.number + 1, entry))
+        self.rows.append(row)
+        return Head(row.number, row.mac)
 
     def _write_head(self) -> None:
         """In place and within one sector, so that it is written whole or not at all."""
@@ -110,23 +123,28 @@ class AuditLog:
         finally:
             os.close(descriptor)
 
-    def _stored_head(self) -> _Head | None:
+    def _stored_head(self) -> Head | None:
         try:
-            sealed = self._head_file.read_bytes()
+            return self._unsealed(self._head_file.read_bytes())
+        except OSError:
+            return None
+
+    def _unsealed(self, sealed: bytes) -> Head | None:
+        try:
             number, mac, _ = sealed.decode().split()
-            head = _Head(int(number), mac)
-        except (OSError, ValueError):
+            head = Head(int(number), mac)
+        except ValueError:
             return None
         return head if hmac.compare_digest(sealed, self._sealed(head)) else None
 
-    def _sealed(self, head: _Head) -> bytes:
+    def _sealed(self, head: Head) -> bytes:
         return f"{head.number:020} {head.mac} {self._mac(head.mac, head.number, 'head')}\n".encode()
 
     def _mac(self, previous: str, number: int, entry: str) -> str:
         return hmac.digest(self._key, f"{previous} {number} {entry}".encode(), "sha256").hex()
 
 
-def _missing(first: int, last: int) -> str:
+def missing(first: int, last: int) -> str:
     return (
         f"entry {first} is missing" if first == last else f"entries {first} to {last} are missing"
     )

@@ -15,15 +15,17 @@ _CHECK = "keyCheck"
 
 class Keys:
     def __init__(self, folder: DataFolder, configuration: Configuration) -> None:
-        recorded = configuration.settings().get(_CHECK)
-        if not os.environ.get(_VARIABLE) and not folder.key.exists() and recorded is None:
-            write_privately(folder.key, base64.urlsafe_b64encode(os.urandom(32)))
-        self._master = _read_key(folder)
-        check = self.derive("check").hex()
-        if recorded is None:
-            configuration.set_setting(_CHECK, check)
-        elif recorded != check:
-            cause = "this is not the key that the data folder was made with"
+        with configuration.database:  # of nodes that start together, the first one's key counts
+            recorded = configuration.settings().get(_CHECK)
+            if not os.environ.get(_VARIABLE) and not folder.key.exists() and recorded is None:
+                write_privately(folder.key, base64.urlsafe_b64encode(os.urandom(32)))
+            self._master = _read_key(folder)
+            check = self.derive("check").hex()
+            if recorded is None:
+                configuration.set_setting(_CHECK, check)
+        if recorded not in (None, check):
+            made = "database" if folder.database else "data folder"
+            cause = f"this is not the key that the {made} was made with"
             raise InvalidError(cause, place=_origin(folder), remedy="give the original key")
 
     def derive(self, purpose: str) -> bytes:
@@ -40,6 +42,8 @@ def _read_key(folder: DataFolder) -> bytes:
         key = base64.b64decode(text.strip().rstrip("=") + "=", b"-_", validate=True)
     except FileNotFoundError:
         remedy = f"set {_VARIABLE} as it was before, or put the file back"
+        if folder.database:
+            remedy = f"every node needs the first one's: copy its secret.key, or set {_VARIABLE}"
         raise InvalidError("the key is missing", place=_origin(folder), remedy=remedy) from None
     except (binascii.Error, ValueError):
         key = b""

@@ -94,7 +94,7 @@ def _copy(backup: Path, manifest: Manifest, target: Path, report: Report) -> Non
 
 def _make_ready(folder: DataFolder, manifest: Manifest) -> None:
     """Channels are stopped, since the engine that was backed up may still be running them."""
-    configuration = Configuration(folder.configuration)
+    configuration = Configuration(folder)
     with closing(configuration.database):
         try:
             keys = Keys(folder, configuration)

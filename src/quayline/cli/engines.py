@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 import typer
 
 from quayline import system
+from quayline.content import Secret
 from quayline.errors import InvalidError, QuaylineError, UnavailableError
 from quayline.storage.folder import Address, DataFolder
 
@@ -25,6 +26,7 @@ class _Choice:
 
     data: Path | None = None
     url: str | None = None
+    database: str | None = None
 
 
 _chosen = _Choice()
@@ -48,6 +50,23 @@ Url = Annotated[
         "--url", metavar="URL", callback=_choose, help="A remote engine. Needs QUAYLINE_TOKEN."
     ),
 ]
+Database = Annotated[
+    str | None,
+    typer.Option(
+        "--database",
+        metavar="URL",
+        callback=_choose,
+        help="Keep everything in PostgreSQL: postgresql://USER@HOST/NAME. Also QUAYLINE_DATABASE,"
+        " which keeps a password out of the list of processes.",
+    ),
+]
+
+
+def database_url() -> Secret | None:
+    url = _chosen.database
+    if url is None:
+        url = os.environ.get("QUAYLINE_DATABASE") or None
+    return None if url is None else Secret(url.strip())
 
 
 def data_folder() -> Path:
@@ -60,14 +79,14 @@ def local_folder() -> DataFolder:
     if _chosen.url:
         remedy = "run it on the engine's machine, with --data"
         raise InvalidError("this command cannot act from afar", place="--url", remedy=remedy)
-    return DataFolder(data_folder().resolve())
+    return DataFolder(data_folder().resolve(), database_url())
 
 
 def call(operation: str, **arguments: Any) -> Any:
     given = {key: value for key, value in arguments.items() if value is not None}
     if _chosen.url:
         return _post(_remote(_chosen.url), operation, given)
-    folder = DataFolder(data_folder().resolve())
+    folder = DataFolder(data_folder().resolve(), database_url())
     deadline = time.monotonic() + _SECONDS_TO_START
     try:
         while time.monotonic() < deadline:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from quayline.cli.engines import Data, data_folder
+from quayline.cli.engines import Data, Database, data_folder, database_url
 from quayline.errors import UnavailableError
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ def serve(
         typer.Option(metavar="URL", help="The https address of the TLS proxy in front of it."),
     ] = None,
     data: Data = None,
+    database: Database = None,
 ) -> None:
     """Run the engine, with each deployed channel as it was left.
 
@@ -39,15 +40,13 @@ def serve(
     from quayline.server.supervisor import supervise
 
     async def announce(engine: "Engine") -> None:
-        print(
-            f"Quayline is running at {engine.url}, with its data in {engine.folder.path}",
-            flush=True,
-        )
+        place = engine.store.name
+        print(f"Quayline is running at {engine.url}, with its data in {place}", flush=True)
         with suppress(UnavailableError):  # a full disk must not stop it
             if link := first_link(engine.configuration, engine.url):
                 print(f"Choose a password for the user admin within 24 hours: {link}", flush=True)
 
-    uvloop.run(supervise(data_folder(), host, port, public_url, announce))
+    uvloop.run(supervise(data_folder(), host, port, public_url, announce, database=database_url()))
 
 
 @app.command()

@@ -13,6 +13,7 @@ from quayline.operations.declare import Effect, operation
 from quayline.operations.paging import Paged
 from quayline.operations.searching import messages_of, time_text
 from quayline.storage.database import Row
+from quayline.storage.shared_cache import IS_CURRENT
 
 _LONGEST_VALUE = 4000
 _TYPES = {'"': "string", "t": "boolean", "f": "boolean", "{": "json", "[": "json"}
@@ -92,8 +93,7 @@ async def read_shared_cache(call: Call, arguments: Paged) -> CacheList:
         each for each in call.engine.configuration.accounts.zones() if call.caller.right_in(each)
     ]
     (after, _), size = arguments.place(call), arguments.page_size(call)
-    visible = """FROM entries
-        WHERE zone IN (SELECT value FROM json_each(?)) AND coalesce(expires_at > ?, 1)"""
+    visible = f"FROM entries WHERE zone IN (SELECT value FROM json_each(?)) AND {IS_CURRENT}"
     cache, given = (
         call.engine.resources.shared_cache,
         (json.dumps([*zones, ""] if zones else []), time.time()),

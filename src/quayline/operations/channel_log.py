@@ -45,7 +45,7 @@ async def read_channel_log(call: Call, arguments: ReadChannelLog) -> ChannelLog:
     # For one message, the + keeps SQLite from choosing the index of levels.
     narrowing = f"message_id = {int(arguments.message_id)} AND +" if arguments.message_id else ""
     of_level = f"""SELECT * FROM (SELECT id, time, level, node, message_id, text FROM log
-        WHERE id < ?1 AND {narrowing}level = '{{}}' ORDER BY id DESC LIMIT ?2)"""
+        WHERE id < ?1 AND {narrowing}level = '{{}}' ORDER BY id DESC LIMIT ?2) AS lines"""
     wanted = levels[levels.index(arguments.level) :]
     statement = " UNION ALL ".join(map(of_level.format, wanted)) + " ORDER BY id DESC LIMIT ?2"
     async with messages_of(call, arguments.channel_id) as search:

@@ -95,7 +95,7 @@ async def _finished_messages(call: Call, saved: Saved) -> int:
     """Raises if any message is not finished."""
 
     def count() -> tuple[int, ...]:
-        stored = StoredMessages(call.engine.folder.messages(saved.id))
+        stored = StoredMessages(call.engine.store, saved.id)
         try:
             return stored.rows(_COUNTS)[0]
         finally:
@@ -116,7 +116,7 @@ async def _delete(call: Call, saved: Saved, built: Built) -> None:
     if saved.kind == "channel":
         async with engine.changing[saved.id], engine.without_channel(saved.id):
             await _finished_messages(call, saved)  # one may have come in meanwhile
-            await asyncio.to_thread(engine.folder.remove_channel, saved.id)
+            await asyncio.to_thread(engine.store.remove_channel, saved.id)
             await engine.change_library(built, {}, lambda: objects.delete(saved))
         engine.unfit.pop(saved.id, None)
     else:

@@ -10,6 +10,7 @@ from typing import TypeVar
 from quayline.access.audit import AuditLog
 from quayline.access.keys import Keys
 from quayline.access.settings import Settings
+from quayline.access.shared_audit import SharedAuditLog
 from quayline.access.vault import Vault
 from quayline.documents.library import Library
 from quayline.documents.nodes import SOURCE
@@ -26,6 +27,7 @@ from quayline.runtime.workers import Workers
 from quayline.storage.configuration import Configuration
 from quayline.storage.folder import DataFolder
 from quayline.storage.objects import ChannelState
+from quayline.storage.store import store_of
 
 log = logging.getLogger(__name__)
 
@@ -39,9 +41,13 @@ class Engine:
 
     def __init__(self, folder: DataFolder, lock: int) -> None:
         self.folder = folder
-        self.configuration = Configuration(folder.configuration)
+        folder.require_own_storage()
+        self.store = store_of(folder)
+        self.configuration = Configuration(folder)
         self.keys = Keys(folder, self.configuration)
-        self.audit = AuditLog(folder, self.keys.derive("audit"), self.configuration)
+        audit_class = SharedAuditLog if self.store.is_shared else AuditLog
+        self.audit = audit_class(folder, self.keys.derive("audit"), self.configuration)
+        self.store.adopt(folder)
         self.settings = Settings.of(self.configuration.settings())
         self.url = ""
         vault = Vault(self.keys.derive("secrets"))
@@ -49,7 +55,7 @@ class Engine:
         self.plan_of = self.catalog.plan_of
         self.resources = Resources(self._environment(self.catalog.library))
         self.runners = self.resources.runners
-        self.searches = Searches(folder, self.runners)
+        self.searches = Searches(self.store, self.runners)
         self._workers = Workers(self.resources.environment, lock)
         self.trials = Trials(self.resources, self._workers)
         self.saving = asyncio.Lock()

@@ -25,7 +25,7 @@ _OUTPUTS = """
     SELECT id, node, queued_at,
         EXISTS (SELECT 1 FROM outbound WHERE (outbound.node, outbound.rank, output_id)
             = (outputs.node, outputs.rank, id)),
-        (SELECT max(time) FROM responses WHERE output_id = id AND accepted),
+        (SELECT max(time) FROM responses WHERE output_id = id AND accepted = 1),
         (SELECT max(attempts) FROM responses WHERE output_id = id)
     FROM outputs WHERE message_id = ? ORDER BY id"""
 _ERRORS = """

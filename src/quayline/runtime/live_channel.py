@@ -31,7 +31,7 @@ class LiveChannel:
     def __init__(
         self, plan: Plan, resources: Resources, post: Callable[[str, Parcel], Awaitable[None]]
     ) -> None:
-        self.queues = Queues(resources.environment.folder.messages(plan.channel.id))
+        self.queues = Queues(resources.store.channel_file(plan.channel.id))
         self._context = ChannelContext(plan, resources, self.queues, self.queues, post, self._wake)
         self.inbox = ChannelInbox(self._context)
         self._state = ChannelState.STOPPED
@@ -54,6 +54,7 @@ class LiveChannel:
         await self._add_outboxes(self._context.plan)
         await self.rework.load()
         self._meter = Meter(self.queues)
+        self.queues.on_load = self._after_load
 
     async def restore(self, state: ChannelState) -> None:
         """Take up a state after a restart. Nobody is there to tell of a taken port, so retry."""
@@ -116,6 +117,7 @@ class LiveChannel:
     async def tidy(self) -> None:
         self._meter.note()
         await self.queues.file.close_if_idle()
+        await self.queues.recover()
         self._pruner.consider()
 
     async def activity(self) -> Activity:
@@ -176,6 +178,10 @@ class LiveChannel:
         self.rework.chore.start()
         for outbox in self._outboxes.values():
             outbox.start()
+
+    def _after_load(self) -> None:
+        self._wake()
+        self.rework.chore.wake()
 
     def _wake(self) -> None:
         self._router.chore.wake()

@@ -55,6 +55,7 @@ class Outbox:
         self._timer: Timer | None = None
         self._batch_is_due = False
         self._rewinds_seen = 0
+        self._loads_seen = self._queues.loads
 
     @property
     def attempts(self) -> int:
@@ -90,12 +91,14 @@ class Outbox:
         self.chore.hurry()
 
     async def pause(self) -> None:
+        await self._catch_up()
         async with self._marking:
             if self.state is OutboxState.RUNNING:  # a hold is ended by a choice: resume or skip
                 await self._change(OutboxState.PAUSED, self._rejected_in_a_row, [], resend=False)
 
     async def resume(self) -> None:
         """After a hold, the rejected messages go first: the receiver was probably at fault."""
+        await self._catch_up()
         async with self._marking:
             rejected = self._rejected_in_a_row if self.state is OutboxState.HELD else []
             if self.state is not OutboxState.PAUSED:
@@ -104,6 +107,7 @@ class Outbox:
 
     async def skip(self) -> None:
         """Move past the rejected messages that hold things up, or else past the head."""
+        loads = await self._catch_up()
         async with self._marking:
             holding = await self._queues.held_outputs(self.node)
             if self.state is OutboxState.HELD or holding:
@@ -120,7 +124,7 @@ class Outbox:
                 raise InvalidError(cause, remedy="look at the queue again")
             skipped = Delivery(failure=Failure(Facts(kind=FailureKind.SKIPPED, node=self.node)))
             queued = await self._queues.output(head[0])
-            await self._mark([queued], skipped, self.attempts, {"batch": None})
+            await self._mark([queued], skipped, self.attempts, {"batch": None}, loads)
             for lane in self._lanes.values():
                 lane.forget(queued.id)
         finally:
@@ -159,7 +163,18 @@ class Outbox:
         self.chore.hurry()
         await self._queues.file.sync()
 
+    async def _catch_up(self) -> int:
+        """With what is stored, after the database was away. Gives the queues' `loads`."""
+        await self._queues.recover()
+        if (loads := self._queues.loads) != self._loads_seen:
+            await self.load()
+        return loads
+
     async def _deliver_some(self) -> bool:
+        if (loads := await self._catch_up()) != self._loads_seen:
+            self._loads_seen = loads
+            for lane in self._lanes.values():
+                lane.unsettled = None  # if it is still queued, it is sent again
         batching, lanes = self._settings.connector.batching, self._lane_count
         for number, lane in list(self._lanes.items()):
             if lane.unsettled:
@@ -236,14 +251,19 @@ class Outbox:
             delivery = await lane.judge(host)
             if _is_rejection(delivery) and settings.retry.on_reject == "holdKey":
                 delivery = delivery._replace(holds_key=True)
-            await self._mark(sent, delivery, lane.attempts, changes)
+            await self._mark(sent, delivery, lane.attempts, changes, self._loads_seen)
         lane.unsettled, lane.attempts = None, 0
         if delivery.outcome:
             self._context.wake()
         return delivery
 
     async def _mark(
-        self, sent: Sequence[Queued], delivery: Delivery, attempts: int, changes: dict[str, Any]
+        self,
+        sent: Sequence[Queued],
+        delivery: Delivery,
+        attempts: int,
+        changes: dict[str, Any],
+        loads: int,
     ) -> None:
         async with self._marking:
             rejected, state = self._rejected_in_a_row, self.state
@@ -260,7 +280,7 @@ class Outbox:
                 rejected = await self._queues.of_other_keys(rejected, sent[0].order_key)
             if rejected != self._rejected_in_a_row:
                 changes = changes | {"state": state, "rejected": rejected}
-            await self._queues.settle(sent, delivery, attempts, changes)
+            await self._queues.settle(sent, delivery, attempts, changes, loads)
             if state is not self.state:
                 log.error("%s is held, with %d rejected in a row", self.name, len(rejected))
             self._rejected_in_a_row, self.state = rejected, state

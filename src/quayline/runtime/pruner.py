@@ -1,11 +1,12 @@
 """Applies a channel's retention, without opening the file of an idle channel more than hourly."""
 
+import math
 import time
 
 from quayline.documents.delivery import Retention, bytes_in
 from quayline.runtime.channel_context import ChannelContext
 from quayline.runtime.chore import Chore
-from quayline.storage.pruning import Policy, prune_messages, prune_the_rest
+from quayline.storage.pruning import prune_messages, prune_the_rest
 
 _IDLE_SECONDS = 3600
 _DAY = 86_400
@@ -34,10 +35,14 @@ class Pruner:
         if self._after is None:
             return False
         queues, retention = self._context.queues, self._context.plan.channel.retention
-        most_bytes = bytes_in(retention.max_size) if retention.max_size else None
-        policy = Policy(time.time() - retention.days * _DAY, most_bytes)
-        database = await queues.file.database()
-        after = prune_messages(database, queues.counts, policy, self._after)
-        if after is not None or not prune_the_rest(database, queues.counts, policy):
-            self._after = after
+        before, most = time.time() - retention.days * _DAY, retention.max_size
+        is_too_large = most and await queues.file.used_bytes() > bytes_in(most)
+        async with queues.turn() as writes:
+            until = math.inf if is_too_large else before
+            after = await prune_messages(writes, queues.counts, until, self._after)
+        if after is None:
+            async with queues.turn() as writes:
+                if await prune_the_rest(writes, queues.counts, before):
+                    return True
+        self._after = after
         return self._after is not None

@@ -10,6 +10,7 @@ from quayline.limits import Limits
 from quayline.runtime.runners import Runners
 from quayline.storage.folder import DataFolder
 from quayline.storage.shared_cache import SharedCache
+from quayline.storage.store import store_of
 
 _SECONDS_FOR_LAST_CALLS = 300
 AnyConnection = DatabaseConnection | WebServiceConnection
@@ -29,7 +30,8 @@ class Resources:
     def __init__(self, environment: Environment) -> None:
         self.environment = environment
         self.runners = Runners()
-        self.shared_cache = SharedCache(environment.folder.shared_cache)
+        self.store = store_of(environment.folder)
+        self.shared_cache = SharedCache(self.store)
         self._clients: dict[str, tuple[AnyConnection, Any]] = {}
         self._retiring: set[asyncio.Task[None]] = set()
 
@@ -59,6 +61,7 @@ class Resources:
         closing = [client.close() for _, client in self._clients.values()]
         await asyncio.gather(*self._retiring, *closing, return_exceptions=True)
         self.shared_cache.close()
+        self.store.close()
 
 
 async def _close_later(client: Any) -> None:

@@ -13,7 +13,7 @@ from quayline.runtime.inbox import ChannelInbox
 from quayline.runtime.status import BackfillStatus
 from quayline.scripting.scope import Context
 from quayline.storage import reruns
-from quayline.storage.writes import APART, HAND_OVER, Writes
+from quayline.storage.writes import APART, HAND_OVER
 
 _BACKFILL = "@backfill"
 _CHUNK = 500
@@ -24,7 +24,7 @@ _UNREAD_FRAME = f"""
     SELECT coalesce(parent.body, own.body), own.metadata
     FROM messages AS own LEFT JOIN messages AS parent ON parent.id = own.parent_id
     WHERE own.id = ? AND own.context != '{APART}'
-        AND own.id NOT IN (SELECT message_id FROM routes)
+        AND NOT EXISTS (SELECT 1 FROM routes WHERE message_id = own.id)
         AND (SELECT count(*) FROM messages WHERE parent_id = own.parent_id) <= 1"""
 
 
@@ -35,12 +35,13 @@ class Rework:
         self._queues = context.queues
         self._inbox = inbox
         self._job: dict[str, Any] = {}
-        self._left = 0
+        self._left = self._loads_seen = 0
         self._resolving = asyncio.Lock()
 
     async def load(self) -> None:
-        self._job = await self._queues.state(_BACKFILL)
-        self._left = (await self._queues.file.database()).one("SELECT count(*) FROM backfill")
+        loads, self._job = self._queues.loads, await self._queues.state(_BACKFILL)
+        self._left = await self._queues.one("SELECT count(*) FROM backfill")
+        self._loads_seen = loads
 
     @property
     def feeds(self) -> list[str]:
@@ -62,35 +63,35 @@ class Rework:
 
     async def backfill(self, ids: Sequence[int], to: list[str], rate: float) -> None:
         """With no ids, stops the one that is running."""
-        database = await self._queues.file.database()
-        if ids and self._left:
-            raise InvalidError("the channel has a backfill running", remedy="wait, or cancel it")
         destinations = self._context.plan.channel.destinations
         for node in set(to) - destinations.keys():
             cause = "the deployed revision has no such destination"
             raise InvalidError(cause, place="to", remedy=suggest(node, destinations), data=node)
-        writes = Writes(self._queues.counts)
-        writes.rows["DELETE FROM backfill WHERE ?"].append((True,))
-        writes.rows["INSERT INTO backfill VALUES (?)"] += [(each,) for each in ids]
-        writes.set_state(_BACKFILL, {"to": to, "rate": rate})
-        writes.commit(database)
+        async with self._queues.turn() as writes:
+            if ids and self._left:
+                remedy = "wait, or cancel it"
+                raise InvalidError("the channel has a backfill running", remedy=remedy)
+            writes.rows["DELETE FROM backfill"].append(())
+            writes.rows["INSERT INTO backfill VALUES (?)"] += [(each,) for each in ids]
+            writes.set_state(_BACKFILL, {"to": to, "rate": rate})
+            await writes.commit()
         self._job, self._left = {"to": to, "rate": rate}, len(ids)
         self.chore.hurry()
         await self._inbox.commits.add([], {})
 
     async def _resolve(self, action: str, ids: Sequence[int], edit: bytes | None, user: str) -> int:
         anew = await self._receive_again(ids, edit) if action == "resubmit" else []
-        database, writes = await self._queues.file.database(), Writes(self._queues.counts)
-        if action == "resubmit":
-            done = reruns.discard(database, writes, anew)
-            done += reruns.resubmit(database, writes, list({*ids} - {*anew}), edit)
-            words = "Resubmitted" if edit is None else "Edited and resubmitted"
-        else:
-            done, words = reruns.discard(database, writes, ids), "Discarded"
-        for message_id in done:
-            writes.add_note(message_id, f"{words} by {user}.")
-        writes.set_state(HAND_OVER, dict.fromkeys(map(_queue_of, anew)))
-        writes.commit(database)
+        async with self._queues.turn() as writes:
+            if action == "resubmit":
+                done = await reruns.discard(writes, anew)
+                done += await reruns.resubmit(writes, list({*ids} - {*anew}), edit)
+                words = "Resubmitted" if edit is None else "Edited and resubmitted"
+            else:
+                done, words = await reruns.discard(writes, ids), "Discarded"
+            for message_id in done:
+                writes.add_note(message_id, f"{words} by {user}.")
+            writes.set_state(HAND_OVER, dict.fromkeys(map(_queue_of, anew)))
+            await writes.commit()
         self._queues.rewinds += 1
         await self._inbox.commits.add([], {})  # syncs it, and wakes the router
         return len(done)
@@ -100,9 +101,10 @@ class Rework:
         if self._context.plan.channel.source.preprocessor is None:
             return []
         received = []
-        for message_id in reruns.in_error(await self._queues.file.database(), ids):
-            database = await self._queues.file.database()
-            for frame, metadata in database.run(_UNREAD_FRAME, (message_id,)):
+        async with self._queues.turn() as writes:
+            failed = await reruns.in_error(writes, ids)
+        for message_id in failed:
+            for frame, metadata in await self._queues.read(_UNREAD_FRAME, message_id):
                 origin = json.loads(metadata) | {"RESUBMITTED_MESSAGE_ID": str(message_id)}
                 # As a parcel it arrives once, even if a full disk has the person ask twice.
                 body = frame if edit is None else edit
@@ -111,6 +113,8 @@ class Rework:
         return received
 
     async def _copy_some(self) -> bool:
+        if self._loads_seen != self._queues.loads:
+            await self.load()
         if not self._left:
             return False
         began, counts, rate = time.monotonic(), self._queues.counts, self._job["rate"]
@@ -129,18 +133,19 @@ class Rework:
         return True
 
     async def _copy(self, most: int) -> int:
-        database, writes = await self._queues.file.database(), Writes(self._queues.counts)
         statement = """
-            SELECT backfill.message_id, metadata, context, coalesce(edits.body, messages.body, x'')
+            SELECT backfill.message_id, metadata, context,
+                coalesce(edits.body, messages.body, x'') AS body
             FROM backfill LEFT JOIN messages ON id = backfill.message_id
             LEFT JOIN edits ON edits.message_id = id ORDER BY 1 LIMIT ?"""
-        rows = database.up_to(4 * 1024 * 1024, statement, (most,))
-        for message_id, metadata, context, body in rows:
-            writes.rows["DELETE FROM backfill WHERE message_id = ?"].append((message_id,))
-            if metadata is not None:  # else it was pruned just before the backfill began
-                copied = Context.of(context)._replace(only=self._job["to"]).to_json()
-                writes.enqueue(writes.add_message(message_id, metadata, copied, body))
-        writes.commit(database)
+        async with self._queues.turn() as writes:
+            rows = await writes.read(statement, (most,), 4 * 1024 * 1024)
+            for message_id, metadata, context, body in rows:
+                writes.rows["DELETE FROM backfill WHERE message_id = ?"].append((message_id,))
+                if metadata is not None:  # else it was pruned just before the backfill began
+                    copied = Context.of(context)._replace(only=self._job["to"]).to_json()
+                    writes.enqueue(writes.add_message(message_id, metadata, copied, body))
+            await writes.commit()
         self._left -= len(rows)
         return len(rows)
 

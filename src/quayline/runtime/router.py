@@ -51,14 +51,14 @@ class Router:
         return bool(self._queues.counts.unrouted)
 
     async def _route_batch(self) -> bool:
-        if not self._has_work:
+        if not (self._has_work or self._unrecorded):
             return False
         await self._let_batch_gather()
         # After a full disk only the commit is tried again, so that scripts do not run twice.
         routed = self._unrecorded = self._unrecorded or await self._route()
-        await self._queues.record(routed.outcomes, self._context.plan.revision)
+        is_stored = await self._queues.record(routed.outcomes, self._context.plan.revision)
         self._forget_unrecorded()
-        if self._context.replies:
+        if is_stored and self._context.replies:
             self._pass_on_replies(routed)
         self._context.wake()
         return self._has_work
@@ -75,7 +75,7 @@ class Router:
         spawned, host = bool(self._queues.counts.spawned), self._context.host()
         batch = await self._queues.next_inbound(self._batch_sizes[spawned])
         try:
-            outcomes = await self._run(batch, host)
+            outcomes = await self._run(batch, host) if batch else []
         except BaseException:
             host.close()
             raise

@@ -15,8 +15,8 @@ from quayline.pipeline.plan import Plan
 from quayline.runtime import search_jobs
 from quayline.runtime.runners import RunnerDiedError, Runners
 from quayline.runtime.search_jobs import Criteria, Glimpse
-from quayline.storage.folder import DataFolder
 from quayline.storage.search_index import SearchIndex, folded
+from quayline.storage.store import Store
 from quayline.storage.stored_messages import Filter, StoredMessages, Summary
 
 T = TypeVar("T")
@@ -35,25 +35,23 @@ class Found(NamedTuple):
 
 @dataclass(repr=False)
 class Searches:
-    folder: DataFolder
+    store: Store
     runners: Runners
 
     def __post_init__(self) -> None:
         self._indexing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def has_messages(self, channel_id: str) -> bool:
-        return self.folder.messages(channel_id).exists()
+        return self.store.has_messages(channel_id)
 
     @asynccontextmanager
     async def of(self, plan: Plan) -> AsyncIterator["ChannelSearch"]:
         """The channel must have been deployed at some time."""
         channel = plan.channel
         recipe = repr((channel.indexed_paths, plan.format.name, plan.format.options))
-        stored = await in_thread(lambda: StoredMessages(self.folder.messages(channel.id)))
+        stored = await in_thread(lambda: StoredMessages(self.store, channel.id))
         try:
-            index = await in_thread(
-                lambda: SearchIndex(self.folder.search_index(channel.id), recipe)
-            )
+            index = await in_thread(lambda: SearchIndex(self.store, channel.id, recipe))
             try:
                 light = plan.without_connectors()
                 yield ChannelSearch(light, stored, index, self.runners, self._indexing[channel.id])
@@ -145,10 +143,12 @@ class ChannelSearch:
                 await in_thread(lambda: self.stored.last_id),
             )
             await in_thread(self._forget_pruned)
-            while self.plan.channel.indexed_paths and self._index.up_to < last:
+            while self.plan.channel.indexed_paths:
+                if (up_to := await in_thread(lambda: self._index.up_to)) >= last:
+                    break
                 if time.monotonic() > deadline:
                     return False
-                if not (ids := await self.read(self.stored.ids_after, self._index.up_to)):
+                if not (ids := await self.read(self.stored.ids_after, up_to)):
                     break
                 results = self._computed(search_jobs.field_values, ids)
                 entries = [(folded(each[0]), *each[1:]) async for some in results for each in some]

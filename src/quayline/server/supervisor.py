@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import uvicorn
 
 from quayline import system
+from quayline.content import Secret
 from quayline.errors import InvalidError, UnavailableError
 from quayline.operations.engine import Engine
 from quayline.runtime.logs import log_to, start_logging
@@ -46,6 +47,7 @@ async def supervise(
     public_url: str | None,
     once_ready: Callable[[Engine], Awaitable[None]],
     service: Service | None = None,
+    database: Secret | None = None,
 ) -> None:
     """`once_ready` runs beside the engine, and is cancelled when that stops."""
     service = service or Service()
@@ -53,7 +55,7 @@ async def supervise(
     system.allow_many_open_files()
     _check_exposure(host, public_url)
     public_url = None if public_url is None else _origin_of(public_url)
-    folder = DataFolder(data.resolve())
+    folder = DataFolder(data.resolve(), database)
     folder.create()
     # A killed engine's workers take a moment to let go.
     if (lock := folder.lock(_SECONDS_FOR_LOCK)) is None:

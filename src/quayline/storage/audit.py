@@ -1,12 +1,12 @@
 """The audit log's rows. `access/audit.py` chains them."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import apsw
 
-from quayline.storage.database import Database, Row, StorageError
+from quayline.storage.database import DamagedError, Row, StorageError
+from quayline.storage.store import Store
 
 
 class AuditRow(NamedTuple):
@@ -16,9 +16,8 @@ class AuditRow(NamedTuple):
 
 
 class AuditRows:
-    def __init__(self, path: Path) -> None:
-        self.database = Database(path, "audit", sync_each_commit=True)
-        self.database.connection.set_busy_timeout(250)  # the supervisor waits with it
+    def __init__(self, store: Store) -> None:
+        self.database = store.open("audit")
 
     def append(self, row: AuditRow) -> None:
         self._run("INSERT INTO audit VALUES (?, ?, ?)", row)
@@ -26,6 +25,17 @@ class AuditRows:
     def last(self) -> AuditRow | None:
         rows = self._run("SELECT * FROM audit ORDER BY number DESC LIMIT 1")
         return AuditRow(*rows[0]) if rows else None
+
+    def mac_of(self, number: int) -> str | None:
+        rows = self._run("SELECT mac FROM audit WHERE number = ?", (number,))
+        return rows[0][0] if rows else None
+
+    def shared_head(self) -> bytes:
+        rows = self._run("SELECT sealed FROM head")
+        return rows[0][0] if rows else b""
+
+    def set_shared_head(self, sealed: bytes) -> None:
+        self._run("INSERT OR REPLACE INTO head VALUES (1, ?)", (sealed,))
 
     def after(self, number: int) -> Iterator[AuditRow]:
         statement = "SELECT * FROM audit WHERE number > ? ORDER BY number LIMIT 1000"
@@ -36,6 +46,6 @@ class AuditRows:
     def _run(self, statement: str, parameters: Sequence[Any] = ()) -> list[Row]:
         try:
             return self.database.run(statement, parameters)
-        except apsw.Error:  # someone has changed the file, or the disk has
+        except (apsw.Error, DamagedError):  # someone has changed the file, or the disk has
             remedy = "restore it from a backup"
             raise StorageError("the audit log is damaged", remedy=remedy) from None

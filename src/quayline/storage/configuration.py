@@ -1,19 +1,18 @@
 """The configuration database: all that users have set up."""
 
 import json
-from pathlib import Path
 from typing import Any
 
 from quayline.storage.accounts import Accounts
-from quayline.storage.database import Database
+from quayline.storage.folder import DataFolder
 from quayline.storage.objects import Objects
 from quayline.storage.samples import Samples
+from quayline.storage.store import store_of
 
 
 class Configuration:
-    def __init__(self, path: Path) -> None:
-        self.database = Database(path, "configuration", sync_each_commit=True)
-        self.database.connection.pragma("secure_delete", True)  # a deleted sample leaves no trace
+    def __init__(self, folder: DataFolder) -> None:
+        self.database = store_of(folder).open("configuration")
         self.accounts = Accounts(self.database)
         self.objects = Objects(self.database)
         self.samples = Samples(self.database)

@@ -1,23 +1,23 @@
-"""Opens an SQLite file at this release's schema, and gives transactions on it."""
+"""What SQLite and PostgreSQL have in common. Statements are written as SQLite takes them."""
 
 import errno
-from collections.abc import Iterable, Sequence
-from contextlib import closing
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
 from importlib.resources import files
-from pathlib import Path
 from types import TracebackType
-from typing import Any
+from typing import Any, Protocol
 
 import apsw
 
 from quayline.errors import UnavailableError
-from quayline.storage.folder import create_privately
 
 Row = tuple[Any, ...]
+Statements = Mapping[str, Sequence[Row]]
+"""Each runs once for each of its rows of parameters."""
 
 
 class StorageError(UnavailableError):
-    """The disk is full or failing. Nothing of the failed transaction was stored."""
+    """The disk or the database is full, failing or away."""
 
     @classmethod
     def of(cls, error: BaseException) -> "StorageError":
@@ -26,97 +26,92 @@ class StorageError(UnavailableError):
         return cls(cause, remedy="free some space or mend the disk; work then resumes alone")
 
 
-class Database:
-    """`with database:` is a transaction, and may nest."""
+class FencedError(StorageError):
+    """The right to write has passed to another process, or was lost in a crash of the database."""
 
-    def __init__(self, path: Path, schema: str, *, sync_each_commit: bool) -> None:
-        self._depth = 0
-        try:
-            create_privately(path)
-            self.connection = apsw.Connection(str(path))
-            self.connection.set_busy_timeout(5000)
-            self.connection.pragma("journal_mode", "WAL")
-            self.connection.pragma("synchronous", "FULL" if sync_each_commit else "NORMAL")
-            self.connection.pragma("fullfsync", True)
-            self.connection.pragma("foreign_keys", True)
-            self._migrate(path, schema)
-        except (apsw.CorruptError, apsw.NotADBError):
-            remedy = "restore it from a backup"
-            raise UnavailableError("the file is damaged", place=path.name, remedy=remedy) from None
-        except (apsw.Error, OSError) as error:
-            raise StorageError.of(error) from error
 
-    def _migrate(self, path: Path, schema: str) -> None:
-        """The version of a file is the number of migrations that it has had."""
-        folder = files(__package__).joinpath("migrations", schema)
-        migrations = sorted(folder.iterdir(), key=lambda file: file.name)
-        version = self.connection.pragma("user_version")
-        if version > len(migrations):
-            cause = "a newer release of Quayline wrote this file"
-            raise UnavailableError(cause, place=path.name, remedy="upgrade Quayline")
-        for number, migration in enumerate(migrations[version:], version + 1):
-            with self:
-                if self.connection.pragma("user_version") < number:  # another process may be first
-                    self.run(migration.read_text())
-                    self.connection.pragma("user_version", number)
+class DamagedError(StorageError):
+    """The tables are not as the migrations left them."""
+
+
+def migrations(kind: str) -> list[str]:
+    """The version of a file or schema is the number of these that it has had."""
+    folder = files(__package__).joinpath("migrations", kind)
+    return [each.read_text() for each in sorted(folder.iterdir(), key=lambda file: file.name)]
+
+
+class Database(ABC):
+    """A file or a schema. `with database:` is a transaction that shuts other writers out, and may
+    nest."""
+
+    _depth = 0
 
     def __enter__(self) -> None:
         if not self._depth:
-            self.run("BEGIN IMMEDIATE")
+            self._begin()
         self._depth += 1
 
     def __exit__(
         self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
         self._depth -= 1
-        if self._depth:
-            return
-        try:
-            if error is None:
-                self.run("COMMIT")
-        finally:
-            if self.connection.in_transaction:
-                self.run("ROLLBACK")
-
-    def run(self, statement: str, parameters: Sequence[Any] = ()) -> list[Row]:
-        try:
-            return self.connection.execute(statement, parameters).fetchall()
-        except _DISK_FAULTS as error:
-            raise StorageError.of(error) from error
-
-    def run_many(self, statement: str, rows: Iterable[Sequence[Any]]) -> None:
-        try:
-            self.connection.executemany(statement, rows)
-        except _DISK_FAULTS as error:
-            raise StorageError.of(error) from error
-
-    def up_to(self, size: int, statement: str, parameters: Sequence[Any]) -> list[Row]:
-        """The first rows, until the bytes in their last columns add up to `size`."""
-        rows = []
-        try:
-            with closing(self.connection.execute(statement, parameters)) as cursor:
-                for row in cursor:
-                    rows.append(row)
-                    size -= len(row[-1])
-                    if size <= 0:
-                        break
-        except _DISK_FAULTS as error:
-            raise StorageError.of(error) from error
-        return rows
+        if not self._depth:
+            self._end(commit=error is None)
 
     def one(self, statement: str, parameters: Sequence[Any] = ()) -> Any:
         """The first column of the first row, or None."""
         rows = self.run(statement, parameters)
         return rows[0][0] if rows else None
 
-    def close(self) -> None:
-        self.connection.close()
+    @abstractmethod
+    def run(self, statement: str, parameters: Sequence[Any] = ()) -> list[Row]: ...
+
+    @abstractmethod
+    def run_many(self, statement: str, rows: Iterable[Sequence[Any]]) -> None: ...
+
+    @abstractmethod
+    def up_to(self, size: int, statement: str, parameters: Sequence[Any]) -> list[Row]:
+        """The first rows, until the bytes in their last column, named body, add up to `size`."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def _begin(self) -> None: ...
+
+    @abstractmethod
+    def _end(self, *, commit: bool) -> None: ...
 
 
-_DISK_FAULTS = (
-    apsw.BusyError,
-    apsw.CantOpenError,
-    apsw.FullError,
-    apsw.IOError,
-    apsw.ReadOnlyError,
-)
+class ChannelFile(Protocol):
+    """A channel's tables as their one writer uses them, never blocking the event loop for long."""
+
+    guard: tuple[str, Row] | None
+    """A statement that raises if this process may not write. Only PostgreSQL has use for one."""
+    is_lost: bool
+    """What is stored may not be what the writer remembers, until `claim`."""
+    marks_take_turns: bool
+    """If not, a write that numbers and reads nothing may run beside another's turn."""
+
+    async def claim(self) -> None:
+        """Become the one writer."""
+
+    async def take_turn(self) -> None:
+        """Until `end_turn`, nobody else has one, provided that only this file is awaited."""
+
+    def end_turn(self) -> None: ...
+
+    async def read(self, statement: str, parameters: Row = (), size: int = 0) -> list[Row]:
+        """With a size, as `Database.up_to`."""
+
+    async def write(self, statements: Statements, *, erasing: bool = False) -> None:
+        """One transaction. `erasing` says that it deletes messages."""
+
+    async def sync(self) -> None:
+        """Make all that was committed so far outlive a power loss."""
+
+    async def used_bytes(self) -> int: ...
+
+    async def close_if_idle(self) -> None: ...
+
+    async def close(self) -> None: ...

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from quayline import system
-from quayline.errors import UnavailableError
+from quayline.content import Secret
+from quayline.errors import InvalidError, UnavailableError
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Address:
 @dataclass(frozen=True)
 class DataFolder:
     path: Path
+    database: Secret | None = None
+    """A PostgreSQL URL. With one, the folder holds only the key, the log and the audit's head."""
 
     @property
     def configuration(self) -> Path:
@@ -40,8 +43,9 @@ class DataFolder:
         return self.path / "shared-cache.db"
 
     @property
-    def alerts(self) -> Path:
-        return self.path / "alerts.json"
+    def database_note(self) -> Path:
+        """Names the PostgreSQL database that has this engine's data, if one does."""
+        return self.path / "database.txt"
 
     @property
     def key(self) -> Path:
@@ -57,12 +61,17 @@ class DataFolder:
     def messages(self, channel_id: str) -> Path:
         return self.path / "messages" / f"{channel_id}.db"
 
-    def remove_channel(self, channel_id: str) -> None:
-        """The WAL goes first: a new database must never meet an old one's."""
-        for database in (self.search_index(channel_id), self.messages(channel_id)):
-            for ending in ("-wal", "-shm", ""):
-                Path(f"{database}{ending}").unlink(missing_ok=True)
-        system.sync_folder(self.messages(channel_id).parent)
+    def require_own_storage(self) -> None:
+        """To start on the wrong one would look like losing everything, or send messages again."""
+        is_moved = self.database_note.exists()
+        if is_moved and not self.database:
+            cause = f"this engine's data is in {self.database_note.read_text().strip()}"
+            remedy = "give that database's URL in QUAYLINE_DATABASE, or to serve with --database"
+            raise InvalidError(cause, place=str(self.path), remedy=remedy)
+        if self.database and not is_moved and self.configuration.exists():
+            cause = "this engine's data is in SQLite files, and not in a database"
+            remedy = "move it with quayline move-to-postgresql, or name a new folder with --data"
+            raise InvalidError(cause, place=str(self.path), remedy=remedy)
 
     def create(self) -> None:
         """The folder's own mode shuts others out of all that is in it."""

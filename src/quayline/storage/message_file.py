@@ -18,7 +18,8 @@ import apsw
 
 from quayline import system
 from quayline.connections.threads import in_thread
-from quayline.storage.database import Database, StorageError
+from quayline.storage.database import Row, Statements, StorageError
+from quayline.storage.sqlite import SqliteDatabase
 
 log = logging.getLogger(__name__)
 
@@ -28,8 +29,11 @@ _CACHE_KIB = 1024
 
 class MessageFile:
     def __init__(self, path: Path) -> None:
+        self.guard: tuple[str, Row] | None = None
+        self.is_lost = False
+        self.marks_take_turns = True
         self._path = path
-        self._database: Database | None = None
+        self._database: SqliteDatabase | None = None
         self._wal = -1
         self._exclusive = asyncio.Lock()
         self._checkpoint: asyncio.Task[None] | None = None
@@ -38,22 +42,51 @@ class MessageFile:
         self._wal_is_pinned = False
         self._used = False
 
-    async def database(self) -> Database:
-        """Open if need be. It may be used until the caller's next `await`, and no longer."""
+    async def claim(self) -> None:
+        """The data folder's lock has seen to that."""
+        self.is_lost = False
+
+    async def take_turn(self) -> None:
+        """Open if need be. Reads and writes never yield, so a turn needs no lock."""
         self._used = True
-        if self._database is not None and not self._exclusive.locked():
-            return self._database
-        # Whoever waits for the lock next runs only after the caller's next `await`.
-        async with self._exclusive:
-            while self._database is None:
-                await _see_through(self._open)
-            return self._database
+        if self._database is None or self._exclusive.locked():
+            # Whoever waits for the lock next runs only once the caller yields.
+            async with self._exclusive:
+                while self._database is None:
+                    await _see_through(self._open)
+
+    def end_turn(self) -> None:
+        pass
+
+    async def read(self, statement: str, parameters: Row = (), size: int = 0) -> list[Row]:
+        assert self._database
+        if size:
+            return self._database.up_to(size, statement, parameters)
+        return self._database.run(statement, parameters)
+
+    async def write(self, statements: Statements, *, erasing: bool = False) -> None:
+        database = self._database
+        assert database
+        if erasing:  # so that the patients' data is really gone
+            database.connection.pragma("secure_delete", True)
+        try:
+            with database:
+                for statement, rows in statements.items():
+                    database.run_many(statement, rows)
+        finally:
+            if erasing:
+                database.connection.pragma("secure_delete", "FAST")
+
+    async def used_bytes(self) -> int:
+        await self.take_turn()
+        assert self._database
+        pragma = self._database.connection.pragma
+        return int((pragma("page_count") - pragma("freelist_count")) * pragma("page_size"))
 
     async def sync(self) -> None:
-        """Make all that was committed so far outlive a power loss."""
         if self._wal_is_suspect:
             await self._rewrite_from_cache()
-        await self.database()  # the descriptor of a closed file could by now be another's
+        await self.take_turn()  # the descriptor of a closed file could by now be another's
         self._syncs.add(syncing := in_thread(partial(system.sync_file, self._wal)))
         try:
             await syncing
@@ -81,7 +114,7 @@ class MessageFile:
                 await _see_through(database.close)
 
     def _open(self) -> None:
-        database = Database(self._path, "messages", sync_each_commit=False)
+        database = SqliteDatabase(self._path, "messages", sync_each_commit=False)
         try:
             database.connection.pragma("cache_size", -_CACHE_KIB)
             # A row that moves within the file must leave no copy that pruning would miss.
@@ -122,7 +155,7 @@ class MessageFile:
             raise StorageError.of(OSError())
 
     def _copy_wal(self, *, restart: bool) -> None:
-        with closing(Database(self._path, "messages", sync_each_commit=False)) as database:
+        with closing(SqliteDatabase(self._path, "messages", sync_each_commit=False)) as database:
             database.connection.wal_autocheckpoint(0)
             for _ in range(1 if restart else 3):
                 began = time.monotonic()
@@ -135,7 +168,7 @@ class MessageFile:
                 self._wal_is_suspect = False
 
 
-def _start_wal(database: Database) -> None:
+def _start_wal(database: SqliteDatabase) -> None:
     """The first write to an empty WAL syncs its header, so it is made here and not on the loop."""
     # Whichever connection starts it anew also cuts it back, should a reader have let it grow.
     database.connection.pragma("journal_size_limit", 2 * _CHECKPOINT_PAGES * 4096)

@@ -1,8 +1,5 @@
 """Deletes a channel's finished messages, a few in each transaction so that the feed goes on."""
 
-from typing import NamedTuple
-
-from quayline.storage.database import Database
 from quayline.storage.writes import Counts, Writes
 
 PRUNING = "@pruning"
@@ -16,10 +13,11 @@ _CHUNK_BYTES = 2 * 1024 * 1024
 _CANDIDATES = """
     SELECT id, received_at, length(body),
         queue IN ('completed', 'discarded')
-        AND id NOT IN (SELECT message_id FROM backfill)
+        AND NOT EXISTS (SELECT 1 FROM backfill WHERE backfill.message_id = messages.id)
         AND NOT EXISTS (
             SELECT 1 FROM message_queues AS its
-            WHERE its.message_id = parent_id AND its.queue NOT IN ('completed', 'discarded'))
+            WHERE its.message_id = messages.parent_id
+                AND its.queue NOT IN ('completed', 'discarded'))
         AND NOT EXISTS (
             SELECT 1 FROM messages AS child JOIN message_queues AS its ON its.message_id = child.id
             WHERE child.parent_id = messages.id AND its.queue NOT IN ('completed', 'discarded'))
@@ -34,29 +32,19 @@ _DELETIONS = (
 )
 # Scheduled scripts' hand-overs and log lines belong to no message.
 _OLD_HAND_OVERS = """
-    SELECT output_id FROM outputs JOIN responses ON output_id = id AND accepted
+    SELECT output_id FROM outputs JOIN responses ON output_id = id AND accepted = 1
     WHERE message_id = 0 AND queued_at < ? LIMIT ?"""
 _OLD_LOG_LINES = """
-    SELECT id FROM (SELECT id, time FROM log ORDER BY id LIMIT ?2)
+    SELECT id FROM (SELECT id, time FROM log ORDER BY id LIMIT ?2) AS oldest
     WHERE time < ?1 OR id <= (SELECT max(id) FROM log) - ?3"""
 
 
-class Policy(NamedTuple):
-    received_before: float
-    most_bytes: int | None
-
-
-def used_bytes(database: Database) -> int:
-    pragma = database.connection.pragma
-    return int((pragma("page_count") - pragma("freelist_count")) * pragma("page_size"))
-
-
-def prune_messages(database: Database, counts: Counts, policy: Policy, after: int) -> int | None:
+async def prune_messages(writes: Writes, counts: Counts, before: float, after: int) -> int | None:
     """Gives the id to go on after, or None once there is no more to do."""
-    is_too_large = policy.most_bytes is not None and used_bytes(database) > policy.most_bytes
     doomed, size, last = [], 0, None
-    for message_id, received_at, length, is_finished in database.run(_CANDIDATES, (after, _CHUNK)):
-        if received_at >= policy.received_before and not is_too_large:
+    candidates = await writes.read(_CANDIDATES, (after, _CHUNK))
+    for message_id, received_at, length, is_finished in candidates:
+        if received_at >= before:
             last = None
             break
         last = message_id
@@ -65,36 +53,31 @@ def prune_messages(database: Database, counts: Counts, policy: Policy, after: in
             size += length
         if size > _CHUNK_BYTES:
             break
-    _delete(database, counts, dict.fromkeys(_DELETIONS, doomed), len(doomed))
+    await _delete(writes, counts, dict.fromkeys(_DELETIONS, doomed), len(doomed))
     return last
 
 
-def prune_the_rest(database: Database, counts: Counts, policy: Policy) -> bool:
+async def prune_the_rest(writes: Writes, counts: Counts, before: float) -> bool:
     """Whether there may be more."""
-    outputs = database.run(_OLD_HAND_OVERS, (policy.received_before, _CHUNK))
-    lines = database.run(_OLD_LOG_LINES, (policy.received_before, 10 * _CHUNK, MOST_LOG_LINES))
+    outputs = await writes.read(_OLD_HAND_OVERS, (before, _CHUNK))
+    lines = await writes.read(_OLD_LOG_LINES, (before, 10 * _CHUNK, MOST_LOG_LINES))
     deletions = {
         "DELETE FROM responses WHERE output_id = ?": outputs,
         "DELETE FROM outputs WHERE id = ?": outputs,
         "DELETE FROM log WHERE id = ?": lines,
     }
-    _delete(database, counts, deletions)
+    await _delete(writes, counts, deletions)
     return bool(outputs or lines)
 
 
-def _delete(
-    database: Database, counts: Counts, deletions: dict[str, list[tuple[int]]], messages: int = 0
+async def _delete(
+    writes: Writes, counts: Counts, deletions: dict[str, list[tuple[int]]], messages: int = 0
 ) -> None:
     if not any(deletions.values()):
         return
-    writes = Writes(counts)
     for statement, rows in deletions.items():
         writes.rows[statement] += rows
     highest = {"message": counts.received, "output": counts.last_output}
     writes.set_state(PRUNING, highest | {"at": writes.now, "count": counts.pruned + messages})
-    database.connection.pragma("secure_delete", True)  # so that the patients' data is really gone
-    try:
-        writes.commit(database)
-        counts.pruned += messages
-    finally:
-        database.connection.pragma("secure_delete", "FAST")
+    await writes.commit(erasing=True)
+    counts.pruned += messages

@@ -10,7 +10,6 @@ from quayline.documents.nodes import SOURCE
 from quayline.pipeline.outcomes import Outcome, Output
 from quayline.scripting.changes import Change, HandOver, NewMessage, Reply
 from quayline.scripting.scope import Context
-from quayline.storage.database import Database
 from quayline.storage.writes import APART, HAND_OVER, Writes
 
 BY_PERSON = "(a person)"
@@ -21,7 +20,7 @@ _BYTES_COMPARED = 20_000
 
 _HAD = f"""
     SELECT node, body FROM outputs WHERE message_id = ? AND id > ? AND context != '{APART}' AND (
-        EXISTS (SELECT 1 FROM responses WHERE output_id = id AND accepted)
+        EXISTS (SELECT 1 FROM responses WHERE output_id = id AND accepted = 1)
         OR EXISTS (SELECT 1 FROM outbound WHERE (outbound.node, outbound.rank, output_id)
             = (outputs.node, outputs.rank, id)))"""
 _STILL_WAITING = """
@@ -40,17 +39,15 @@ Sent = tuple[str, bytes]
 """Where something went, and its text."""
 
 
-def resubmit(
-    database: Database, writes: Writes, ids: Sequence[int], edit: bytes | None
-) -> list[int]:
+async def resubmit(writes: Writes, ids: Sequence[int], edit: bytes | None) -> list[int]:
     """Gives those that were in the error queue."""
-    found = in_error(database, ids)
+    found = await in_error(writes, ids)
     for message_id in found:
         if edit is not None:
             writes.rows["INSERT OR REPLACE INTO edits VALUES (?, ?)"].append((message_id, edit))
-        context = database.one("SELECT context FROM messages WHERE id = ?", (message_id,))
+        context = await writes.one("SELECT context FROM messages WHERE id = ?", (message_id,))
         if context == APART:
-            [(error_id, kind, node, rank, form, body)] = database.run(
+            [(error_id, kind, node, rank, form, body)] = await writes.read(
                 _FAILED_HAND_OVER, (message_id,)
             )
             writes.remove_error(error_id, kind, node)
@@ -62,42 +59,41 @@ def resubmit(
     return found
 
 
-def discard(database: Database, writes: Writes, ids: Sequence[int]) -> list[int]:
+async def discard(writes: Writes, ids: Sequence[int]) -> list[int]:
     """One that reached some other destination is then completed, not discarded."""
-    found = in_error(database, ids)
+    found = await in_error(writes, ids)
     for message_id in found:
         statement = "SELECT id, kind, node, text FROM errors WHERE message_id = ?"
-        for error_id, kind, node, text in database.run(statement, (message_id,)):
+        for error_id, kind, node, text in await writes.read(statement, (message_id,)):
             writes.remove_error(error_id, kind, node)
             writes.add_note(message_id, f"Its error at {node} was: {text or kind}")
-        waiting = json.dumps([node for (node,) in database.run(_STILL_WAITING, (message_id,))])
+        waiting = json.dumps([node for (node,) in await writes.read(_STILL_WAITING, (message_id,))])
         writes.rows["INSERT OR REPLACE INTO given_up VALUES (?, ?)"].append((message_id, waiting))
-        if not database.run(_HAD, (message_id, 0)):
+        if not await writes.read(_HAD, (message_id, 0)):
             statement = """INSERT INTO routes VALUES (?, '', ?, ?)
-                ON CONFLICT DO UPDATE SET discarded_by = excluded.discarded_by"""
+                ON CONFLICT (message_id) DO UPDATE SET discarded_by = excluded.discarded_by"""
             writes.rows[statement].append((message_id, SOURCE, BY_PERSON))
             writes.discarded[BY_PERSON] += 1
     return found
 
 
-def in_error(database: Database, ids: Sequence[int]) -> list[int]:
+async def in_error(writes: Writes, ids: Sequence[int]) -> list[int]:
     statement = "SELECT queue FROM message_queues WHERE message_id = ?"
-    return [each for each in sorted(set(ids)) if database.one(statement, (each,)) == "error"]
+    return [each for each in sorted(set(ids)) if await writes.one(statement, (each,)) == "error"]
 
 
 class Reruns:
     """The resubmitted messages of one transaction."""
 
-    def __init__(self, database: Database, writes: Writes) -> None:
-        self._database = database
+    def __init__(self, writes: Writes) -> None:
         self._writes = writes
         self._uncommitted: defaultdict[int, list[Sent]] = defaultdict(list)
         """By the original's id, which its backfilled copies share."""
 
-    def remainder(self, outcome: Outcome) -> Outcome:
+    async def remainder(self, outcome: Outcome) -> Outcome:
         """The outcome without what an earlier run has done. The old errors go."""
-        message_id, outcome = outcome.message_id, self._without_discarded(outcome)
-        original, had, made = self._history(message_id)
+        message_id, outcome = outcome.message_id, await self._without_discarded(outcome)
+        original, had, made = await self._history(message_id)
         effects = [each for each in outcome.changes if isinstance(each, HandOver | NewMessage)]
         sent = [(each.node, each.body) for each in outcome.outputs]
         is_new = _not_yet_sent(sent, had)
@@ -109,7 +105,7 @@ class Reruns:
             each for each in outcome.changes if id(each) not in old and not isinstance(each, Reply)
         ]
         statement = "SELECT id, kind, node, held_key FROM errors WHERE message_id = ?"
-        for error_id, kind, node, held_key in self._database.run(statement, (message_id,)):
+        for error_id, kind, node, held_key in await self._writes.read(statement, (message_id,)):
             # If it now fails before it gets there, its patient's later messages must go on waiting.
             is_queued = any(each.node == node for each in outputs)
             if held_key is None or not outcome.failures or is_queued:
@@ -118,9 +114,9 @@ class Reruns:
             outputs=outputs, changes=changes, discarded_by=None if had else outcome.discarded_by
         )
 
-    def _without_discarded(self, outcome: Outcome) -> Outcome:
+    async def _without_discarded(self, outcome: Outcome) -> Outcome:
         statement = "SELECT except_for FROM given_up WHERE message_id = ?"
-        if (stored := self._database.one(statement, (outcome.message_id,))) is None:
+        if (stored := await self._writes.one(statement, (outcome.message_id,))) is None:
             return outcome
         wanted = json.loads(stored)
         return outcome._replace(
@@ -132,22 +128,22 @@ class Reruns:
             ],
         )
 
-    def _history(self, message_id: int) -> tuple[int, list[Sent], list[Sent]]:
+    async def _history(self, message_id: int) -> tuple[int, list[Sent], list[Sent]]:
         """Its original, what it has sent, and the messages that it has made.
 
         A message and its backfilled copies count as one, from the time of the copying.
         """
-        database, original = self._database, message_id
-        had, made = database.run(_HAD, (message_id, 0)), list[Sent]()
+        writes, original = self._writes, message_id
+        had, made = await writes.read(_HAD, (message_id, 0)), list[Sent]()
         statement = "SELECT parent_id, context FROM messages WHERE id = ?"
-        [(parent, context)] = database.run(statement, (message_id,))
+        [(parent, context)] = await writes.read(statement, (message_id,))
         if _is_copy(Context.of(context)):
             original = parent
-            since = database.one(_LAST_OUTPUT_BEFORE, (parent, message_id)) or 0
-            had += database.run(_HAD, (parent, since))
-        for child, stored, body in database.run(_CHILDREN, (message_id,)):
+            since = await writes.one(_LAST_OUTPUT_BEFORE, (parent, message_id)) or 0
+            had += await writes.read(_HAD, (parent, since))
+        for child, stored, body in await writes.read(_CHILDREN, (message_id,)):
             if _is_copy(context := Context.of(stored)):
-                had += database.run(_HAD, (child, 0))
+                had += await writes.read(_HAD, (child, 0))
             else:
                 made.append((_children_of(context.after), body))
         return original, had + self._uncommitted[original], made

@@ -2,9 +2,8 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
-from quayline.storage.database import Database
+from quayline.storage.store import Store
 
 LONGEST_VALUE = 200
 _MOST_AT_ONCE = 2000
@@ -15,10 +14,9 @@ def folded(value: str) -> str:
 
 
 class SearchIndex:
-    def __init__(self, path: Path, recipe: str) -> None:
+    def __init__(self, store: Store, channel_id: str, recipe: str) -> None:
         """`recipe` names the fields and how they are read. Another one starts the index afresh."""
-        self.database = Database(path, "search", sync_each_commit=False)
-        self.database.connection.pragma("secure_delete", True)
+        self.database = store.open("search", channel_id)
         if self.database.one("SELECT recipe FROM progress") != recipe:
             with self.database:
                 statement = "DELETE FROM entries; UPDATE progress SET recipe = ?, up_to = 0"

@@ -1,13 +1,14 @@
-"""The cache that channels share. Every process opens the same file."""
+"""The cache that channels share. Every process opens it."""
 
 import asyncio
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from quayline.storage.database import Database, Row
+from quayline.storage.store import Store
 
+IS_CURRENT = "coalesce(expires_at > ?, TRUE)"
 _IS_ENTRY = "zone = ? AND namespace = ? AND key = ?"
 
 
@@ -19,13 +20,13 @@ class Address(NamedTuple):
 
 
 class SharedCache:
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self._database: Database | None = None
         self._thread = ThreadPoolExecutor(1)  # another process's lock must not stop the event loop
 
     async def get(self, address: Address) -> str | None:
-        statement = f"SELECT value FROM entries WHERE {_IS_ENTRY} AND coalesce(expires_at > ?, 1)"
+        statement = f"SELECT value FROM entries WHERE {_IS_ENTRY} AND {IS_CURRENT}"
         rows = await self.run(statement, *address, time.time())
         return rows[0][0] if rows else None
 
@@ -46,7 +47,7 @@ class SharedCache:
     async def run(self, statement: str, *parameters: Any) -> list[Row]:
         def work() -> list[Row]:
             if self._database is None:
-                self._database = Database(self._path, "shared_cache", sync_each_commit=False)
+                self._database = self._store.open("shared_cache")
             return self._database.run(statement, parameters)
 
         return await asyncio.get_running_loop().run_in_executor(self._thread, work)

@@ -4,19 +4,19 @@ import json
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from quayline.pipeline.outcomes import Incoming
-from quayline.storage.database import Database, Row
+from quayline.storage.database import Row
 from quayline.storage.pruning import PRUNING
+from quayline.storage.store import Store
 
 Queue = Literal["inbound", "outbound", "error", "completed", "discarded"]
 
 CHUNK = 2000
 _CHUNK_BYTES = 4 * 1024 * 1024
 _IN = "IN (SELECT value FROM json_each(?))"
-_IS_FRAME = """(id NOT IN (SELECT message_id FROM routes)
+_IS_FRAME = """(NOT EXISTS (SELECT 1 FROM routes WHERE routes.message_id = messages.id)
     AND EXISTS (SELECT 1 FROM messages AS child WHERE child.parent_id = messages.id))"""
 _IDS_IN_QUEUE = {
     "inbound": """SELECT message_id FROM inbound UNION SELECT message_id FROM spawned
@@ -53,9 +53,8 @@ class Summary(NamedTuple):
 
 
 class StoredMessages:
-    def __init__(self, path: Path) -> None:
-        self.database = Database(path, "messages", sync_each_commit=False)
-        self.database.connection.pragma("query_only", True)
+    def __init__(self, store: Store, channel_id: str) -> None:
+        self.database = store.open("messages", channel_id)
 
     def close(self) -> None:
         self.database.close()
@@ -79,7 +78,7 @@ class StoredMessages:
         """The newest that could pass the filter."""
         queue = "error" if wanted.wants_errors else wanted.queue
         source = _IDS_IN_QUEUE.get(queue or "", "SELECT id AS message_id FROM messages")
-        statement = f"SELECT * FROM ({source}) WHERE message_id < ? ORDER BY 1 DESC LIMIT ?"
+        statement = f"SELECT * FROM ({source}) AS ids WHERE message_id < ? ORDER BY 1 DESC LIMIT ?"
         return self._column(statement, below, CHUNK)
 
     def ids_after(self, after: int) -> list[int]:
@@ -105,7 +104,7 @@ class StoredMessages:
 
     def delivered(self, ids: Sequence[int]) -> list[int]:
         statement = f"""SELECT DISTINCT message_id FROM outputs JOIN responses ON output_id = id
-            WHERE accepted AND message_id {_IN}"""
+            WHERE accepted = 1 AND message_id {_IN}"""
         return self._column(statement, json.dumps(ids))
 
     def first_errors(self, ids: Sequence[int]) -> dict[int, tuple[str, str, str]]:
@@ -119,7 +118,7 @@ class StoredMessages:
         """Of those that pass the filter, newest first."""
         error = """EXISTS (SELECT 1 FROM errors WHERE errors.message_id = messages.id
             AND kind = coalesce(?, kind) AND node = coalesce(?, node)
-            AND instr(lower(text), lower(coalesce(?, ''))))"""
+            AND instr(lower(text), lower(coalesce(?, ''))) > 0)"""
         arrival = f"""NOT {_IS_FRAME} AND (context = ''
             OR coalesce(context ->> 'after', context ->> 'only') IS NULL)"""
         tests: list[tuple[object, str, Sequence[Any]]] = [
@@ -142,8 +141,9 @@ class StoredMessages:
         statement = f"""
             SELECT listed.value, '', coalesce(context, ''),
                 CASE WHEN {_IS_FRAME} THEN x'' ELSE coalesce(edits.body, messages.body, x'') END
-            FROM (SELECT value FROM json_each(?)) AS listed LEFT JOIN messages ON id = listed.value
-            LEFT JOIN edits ON edits.message_id = id"""
+                AS body
+            FROM json_each(?) AS listed LEFT JOIN messages ON messages.id = listed.value
+            LEFT JOIN edits ON edits.message_id = messages.id ORDER BY listed.rowid"""
         return list(
             map(Incoming._make, self.database.up_to(_CHUNK_BYTES, statement, (json.dumps(ids),)))
         )

@@ -11,7 +11,7 @@ from quayline.documents.nodes import SOURCE
 from quayline.pipeline.failures import Failure
 from quayline.pipeline.outcomes import Outcome, Output
 from quayline.scripting.changes import CacheWrite, HandOver, NewMessage, Reply
-from quayline.storage.database import Database, Row
+from quayline.storage.database import ChannelFile, Row
 
 HAND_OVER = "@"
 """Starts the name of the queue for `qie.sendToChannelQueue`, which no node's id can."""
@@ -51,9 +51,11 @@ class Counts:
 
 
 class Writes:
-    """Made and committed with no `await` between, since it numbers rows from the counts."""
+    """Made and committed within one turn, since it numbers rows from the counts."""
 
-    def __init__(self, counts: Counts) -> None:
+    def __init__(self, file: ChannelFile, counts: Counts) -> None:
+        self.read = file.read
+        self._file = file
         self.now = time.time()
         self.rows: defaultdict[str, list[Row]] = defaultdict(list)
         self.inbound = self.spawned = self.reruns = 0
@@ -65,6 +67,11 @@ class Writes:
         self._message, self._output = counts.received, counts.last_output
         self._first_spawned = counts.first_spawned
         self._cache: dict[str, CacheWrite] = {}
+
+    async def one(self, statement: str, parameters: Row = ()) -> Any:
+        """The first column of the first row, or None. What is not yet committed is not seen."""
+        rows = await self.read(statement, parameters)
+        return rows[0][0] if rows else None
 
     def add_message(self, parent: int | None, metadata: str, context: str, body: bytes) -> int:
         self._message += 1
@@ -141,7 +148,7 @@ class Writes:
                 row = (node, key, json.dumps(value))
                 self.rows["INSERT OR REPLACE INTO node_state VALUES (?, ?, ?)"].append(row)
 
-    def commit(self, database: Database) -> None:
+    async def commit(self, *, erasing: bool = False) -> None:
         rows = self.rows
         for key, write in self._cache.items():
             if write.value is None:
@@ -151,15 +158,14 @@ class Writes:
         for name, totals in (("queued", self.queued), ("discarded", self.discarded)):
             for node, count in totals.items():
                 rows[_ADD_TOTAL].append((name, node, count))
-        with database:
-            for statement, some in rows.items():
-                database.run_many(statement, some)
-        self._count()
-
-    def _count(self) -> None:
         counts = self._counts
-        counts.received, counts.last_output = self._message, self._output
-        counts.first_spawned = self._first_spawned
+        numbered = self._message - counts.received, self._output - counts.last_output
+        spawned = self._first_spawned - counts.first_spawned
+        await self._file.write(rows, erasing=erasing)
+        # By differences, since a delivery's mark may run beside another transaction.
+        counts.received += numbered[0]
+        counts.last_output += numbered[1]
+        counts.first_spawned += spawned
         counts.inbound += self.inbound
         counts.spawned += self.spawned
         counts.reruns += self.reruns

@@ -40,7 +40,7 @@ class Watch:
     def __init__(self, resources: Resources, url: str) -> None:
         self._resources = resources
         self._url = url
-        self._memory = Memory(resources.environment.folder.alerts)
+        self._memory = Memory(resources.store)
         self._sending: dict[_Route, asyncio.Task[None]] = {}
         self._setbacks: dict[_Route, _Setback] = {}
 

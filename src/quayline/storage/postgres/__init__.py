@@ -1,0 +1,1 @@
+"""The same storage in PostgreSQL, with a schema for each of SQLite's files."""

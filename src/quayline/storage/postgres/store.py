@@ -1,0 +1,85 @@
+"""All of an engine's storage in one PostgreSQL database."""
+
+from functools import partial
+from typing import Any
+
+import psycopg
+
+from quayline.storage.folder import DataFolder, write_privately
+from quayline.storage.postgres.channel_schema import ChannelSchema
+from quayline.storage.postgres.pools import BlockingPool, Pool
+from quayline.storage.postgres.schema import Schema
+from quayline.storage.postgres.server import SECONDS_TO_ANSWER, Server
+from quayline.storage.postgres.session import COMMON, Part
+
+_CONNECTIONS_FOR_CHANNELS = 5
+_CONNECTIONS_FOR_THREADS = 3
+_SECONDS_FOR_THREADS = 130
+_USED_IN_THREADS = ("messages", "search", "shared_cache")
+
+
+class PostgresStore:
+    is_shared = True
+
+    def __init__(self, url: str) -> None:
+        self.server = Server(url)
+        self.name = self.server.name
+        self.pool = Pool(self.server, _CONNECTIONS_FOR_CHANNELS)
+        self._for_threads = BlockingPool(
+            self.server, _CONNECTIONS_FOR_THREADS, _SECONDS_FOR_THREADS
+        )
+        # What the event loop itself calls must never wait behind a search.
+        self._for_loop = BlockingPool(self.server, 8, SECONDS_TO_ANSWER)
+        self._is_checked = False
+
+    def connect(self) -> psycopg.Connection[Any]:
+        """A connection of the caller's own, with nothing translated."""
+        return self.server.connect()
+
+    def open(self, kind: str, channel_id: str = "") -> Schema:
+        if not self._is_checked:
+            self._common.migrate()
+            self._is_checked = True
+        schema = self.schema(kind, channel_id)
+        schema.migrate()
+        return schema
+
+    def schema(self, kind: str, channel_id: str = "") -> Schema:
+        """It may not exist."""
+        in_threads = kind in _USED_IN_THREADS
+        pool = self._for_threads if in_threads else self._for_loop
+        return Schema(pool, Part.of(kind, channel_id), sync_each_commit=not in_threads)
+
+    def channel_file(self, channel_id: str) -> ChannelSchema:
+        migrate = partial(self.open, "messages", channel_id)
+        return ChannelSchema(self.pool, Part.of("messages", channel_id), migrate)
+
+    def has_messages(self, channel_id: str) -> bool:
+        part = Part.of("messages", channel_id)
+        return bool(Schema(self._for_loop, part, sync_each_commit=False).version())
+
+    def remove_channel(self, channel_id: str) -> None:
+        for kind in ("search", "messages"):
+            self.schema(kind, channel_id).drop()
+
+    def note(self, name: str) -> bytes | None:
+        data: bytes | None = self._common.one("SELECT data FROM notes WHERE name = ?", (name,))
+        return data
+
+    def set_note(self, name: str, data: bytes) -> None:
+        statement = """INSERT INTO notes VALUES (?, ?)
+            ON CONFLICT (name) DO UPDATE SET data = excluded.data"""
+        self._common.run(statement, (name, data))
+
+    def adopt(self, folder: DataFolder) -> None:
+        note = f"{self.name}\n".encode()
+        if not folder.database_note.exists() or folder.database_note.read_bytes() != note:
+            write_privately(folder.database_note, note)
+
+    def close(self) -> None:
+        for pool in (self.pool, self._for_threads, self._for_loop):
+            pool.close()
+
+    @property
+    def _common(self) -> Schema:
+        return Schema(self._for_loop, COMMON, sync_each_commit=True)
