@@ -77,7 +77,7 @@ def test_every_message_is_in_a_named_queue_with_its_history(engine):
     assert stored(
         """SELECT messages.body, outputs.body, responses.body FROM messages
         JOIN outputs ON message_id = messages.id JOIN responses ON output_id = outputs.id
-        WHERE accepted"""
+        WHERE accepted = 1"""
     ) == [(admission("fine"), receiver.messages[1], rejecting()(admission("fine"), None)[1:-2])]
     assert b"|WARD|" in receiver.messages[1]
     assert stored("SELECT facts ->> 'ack_code', facts ->> 'error_code' FROM errors")[1] == (

@@ -14,7 +14,7 @@ def test_a_sync_after_closing_syncs_the_file_s_own_log(tmp_path, monkeypatch):
 
     async def run():
         file = MessageFile(tmp_path / "feed.db")
-        await file.database()
+        await file.take_turn()
         await file.close()
         await file.sync()
         assert synced == [(tmp_path / "feed.db-wal").stat().st_ino]
@@ -29,7 +29,7 @@ def test_closing_waits_for_a_sync_that_is_under_way(tmp_path, monkeypatch):
 
     async def run():
         file = MessageFile(tmp_path / "feed.db")
-        await file.database()
+        await file.take_turn()
         syncing, closing = map(asyncio.create_task, (file.sync(), file.close()))
         done, _ = await asyncio.wait([closing], timeout=0.2)
         slow_disk.set()
