@@ -14,6 +14,7 @@ from tests.support.file_servers import (  # noqa: F401
 )
 from tests.support.peers import Receiver
 from tests.support.web import WebServer
+from tests.support.wheel import installed  # noqa: F401
 
 settings.register_profile(
     "seeded",

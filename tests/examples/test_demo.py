@@ -4,9 +4,6 @@ import os
 import re
 import signal
 import subprocess
-import sys
-import sysconfig
-import venv
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -29,17 +26,10 @@ ERRORS = {
 
 
 @pytest.fixture(params=["checkout", "wheel"])
-def command(request, tmp_path_factory):
+def command(request):
     if request.param == "checkout":
         return QUAYLINE
-    home = tmp_path_factory.mktemp("venv")
-    venv.create(home)
-    install = [sys.executable, "-m", "pip", "--python", home / "bin" / "python", "install"]
-    subprocess.run([*install, "--quiet", "--no-deps", ROOT], check=True)
-    # This lends it our libraries, but not the .pth file that points at the checkout.
-    [packages] = home.glob("lib/*/site-packages")
-    (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
-    return [home / "bin" / "quayline"]
+    return [request.getfixturevalue("installed") / "bin" / "quayline"]
 
 
 def test_every_example_flows_an_assistant_gets_in_and_nothing_is_left(command, tmp_path):

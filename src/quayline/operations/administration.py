@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from quayline.declarations import Declared
+from quayline.access.settings import Settings
+from quayline.declarations import Declared, attribute_help
 from quayline.documents.base import Json
 from quayline.operations.call import Arguments, Call
 from quayline.operations.declare import Effect, administration
@@ -21,6 +22,33 @@ class SettingList(Declared):
 async def list_settings(call: Call, arguments: Arguments) -> SettingList:
     """Gives every setting's value."""
     return SettingList(settings=call.engine.settings.flat())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setting(Declared):
+    key: str
+    description: str
+    value: bool | float | str
+    default: bool | float | str
+
+
+@dataclass(frozen=True, kw_only=True)
+class DescribedSettings(Declared):
+    settings: list[Setting]
+    engine_url: str
+
+
+@administration(Effect.READS)
+async def describe_settings(call: Call, arguments: Arguments) -> DescribedSettings:
+    """Gives every setting with what it means, and the address that the engine is known by."""
+    values, defaults = call.engine.settings.flat(), Settings().flat()
+    settings = [
+        Setting(key=key, description=text, value=values[key], default=defaults[key])
+        for group, members in vars(call.engine.settings).items()
+        for name, text in attribute_help(type(members)).items()
+        if (key := f"{group}.{name}") in values
+    ]
+    return DescribedSettings(settings=settings, engine_url=call.engine.url)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -74,9 +74,10 @@ class Call:
     def note(self, saved: Saved) -> None:
         self.ids[f"{saved.kind}Id"] = saved.id
 
-    def confirm(self, question: str, otherwise: str) -> None:
-        """The question names the revisions involved, so a yes does not outlive a change."""
-        remedy = f"ask the person to do it at {self.engine.url}/ or to {otherwise}"
+    def confirm(self, question: str, otherwise: str, view: str = "/") -> None:
+        """The question names the revisions involved, so a yes does not outlive a change. `view`
+        is where the console offers the same."""
+        remedy = f"ask the person to do it at {self.engine.url}{view} or to {otherwise}"
         asked = QuestionError(question, remedy)
         if self.caller.is_assistant and self.confirmed != asked.digest:
             raise asked
@@ -96,6 +97,11 @@ def _zones_of(thing: Placed, leaving: dict[str, str]) -> list[str]:
     """Saving a channel in another zone must not hand over its live messages. Deploying does."""
     is_leaving = thing.kind == "channel" and thing.id in leaving
     return [thing.zone, leaving[thing.id]] if is_leaving else [thing.zone]
+
+
+def view_of(kind: str, object_id: str, tab: str = "edit") -> str:
+    """An object's address in the console."""
+    return f"/{kind}s/{object_id}" + (f"/{tab}" if kind == "channel" else "")
 
 
 def require_current(saved: Saved, revision: str | None) -> None:

@@ -9,7 +9,7 @@ from quayline.declarations import Declared
 from quayline.errors import InvalidError, UnavailableError
 from quayline.operations.addresses import AddressTeller, listed
 from quayline.operations.alerts import CurrentAlert, current_alerts
-from quayline.operations.call import Call, OnChannel
+from quayline.operations.call import Call, OnChannel, view_of
 from quayline.operations.declare import Effect, operation
 from quayline.operations.paging import Paged
 from quayline.pipeline.plan import Plan
@@ -156,7 +156,11 @@ async def _deploy(call: Call, saved: Saved) -> None:
     engine = call.engine
     plan = engine.plan_of(saved)
     question = _deploy_question(call, saved, plan, engine.workers.plan_of(saved.id))
-    call.confirm(question, otherwise=f"run: quayline channel deploy {saved.id}")
+    call.confirm(
+        question,
+        otherwise=f"run: quayline channel deploy {saved.id}",
+        view=view_of("channel", saved.id),
+    )
     call.ids["revision"] = saved.revision
     state = await engine.deploy(plan)
     engine.unfit.pop(saved.id, None)

@@ -15,7 +15,7 @@ from quayline.documents.connection import DatabaseConnection, WebServiceConnecti
 from quayline.documents.nodes import SOURCE
 from quayline.errors import ForbiddenError, InvalidError, NotFoundError, suggest
 from quayline.expressions.tags import TagKind, compile_template
-from quayline.operations.call import Arguments, Call
+from quayline.operations.call import Arguments, Call, view_of
 from quayline.operations.declare import Effect, operation
 from quayline.operations.views import is_content
 from quayline.pipeline.plan import Plan
@@ -136,7 +136,8 @@ async def _test_folder(
     elif not part.is_archive:
         probe = await probing.of_source(connector, services)
     elif connector.type in ("ftp", "sftp") and call.caller.is_assistant:
-        remedy = f"ask the person to test it at {call.engine.url}/ or with quayline test-connection"
+        link = call.engine.url + view_of("channel", document["id"])
+        remedy = f"ask the person to test it at {link} or with quayline test-connection"
         raise ForbiddenError("FTP and SFTP archives are tested in the console", remedy=remedy)
     elif connector.after != "archive" and not connector.archive:
         raise InvalidError("this source archives nothing", remedy="use the target channel_source")

@@ -10,7 +10,7 @@ from quayline.declarations import Declared
 from quayline.documents.library import can_see
 from quayline.documents.published import PublishedFunctions
 from quayline.errors import InvalidError, QuaylineError
-from quayline.operations.call import Call, require_current
+from quayline.operations.call import Call, require_current, view_of
 from quayline.operations.catalog import Built, scripts_in
 from quayline.operations.declare import Effect, operation
 from quayline.operations.objects import OnObject
@@ -58,6 +58,7 @@ async def delete_object(call: Call, arguments: DeleteObject) -> Deleted:
                 f'Delete the {saved.kind} "{saved.id}" (revision {saved.revision}) for good?'
                 f" Its history goes with it.{also} Nothing but a backup can bring it back.",
                 otherwise=f"run: quayline object delete {saved.kind} {saved.id}",
+                view=view_of(saved.kind, saved.id),
             )
             await asyncio.shield(_delete(call, saved, built))
     return Deleted(deleted=not arguments.dry_run, stored_messages=count)

@@ -10,7 +10,7 @@ from quayline.access.callers import Access, Right
 from quayline.declarations import Declared
 from quayline.errors import ConfirmationRequiredError, InvalidError, LimitError
 from quayline.formats.base import from_base64
-from quayline.operations.call import Call, OnChannel, QuestionError
+from quayline.operations.call import Call, OnChannel, QuestionError, view_of
 from quayline.operations.declare import Effect, operation
 from quayline.operations.searching import MessageId, Searching, messages_of
 from quayline.operations.viewed import Edits, Viewed, fetch, to_store
@@ -169,7 +169,9 @@ def _confirm(
     try:
         question = "\n".join(lines + [warning] * bool(overtaken))
         call.confirm(
-            question, otherwise=f"run: quayline messages {arguments.action} {arguments.channel_id}"
+            question,
+            otherwise=f"run: quayline messages {arguments.action} {arguments.channel_id}",
+            view=view_of("channel", arguments.channel_id, "errors"),
         )
     except QuestionError as asked:
         now = time.monotonic()

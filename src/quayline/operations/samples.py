@@ -12,7 +12,7 @@ from quayline.documents.base import Description
 from quayline.documents.sample import FormatName
 from quayline.errors import InvalidError, NotFoundError, QuaylineError
 from quayline.operations import sample_bodies, saving
-from quayline.operations.call import Call, OnChannel, require_current
+from quayline.operations.call import Call, OnChannel, require_current, view_of
 from quayline.operations.declare import Effect, operation
 from quayline.operations.paging import Paged, Part, count_parts, part_of
 from quayline.operations.searching import patient_hashes
@@ -250,6 +250,7 @@ async def delete_sample(call: Call, arguments: DeleteSample) -> SampleDeleted:
         f'Delete the sample {sample.id} ({sample.description!r}) from the channel "{channel.id}"? '
         "Nothing can bring it back.",
         otherwise=f"run: quayline sample remove {channel.id} {sample.id}",
+        view=view_of("channel", channel.id, "samples"),
     )
     with call.engine.configuration.database:
         call.engine.configuration.samples.delete(sample)

@@ -19,7 +19,7 @@ from quayline.errors import (
     suggest,
 )
 from quayline.operations.addresses import AddressTeller, listed
-from quayline.operations.call import Call
+from quayline.operations.call import Call, view_of
 from quayline.operations.catalog import Built
 from quayline.operations.drafts import Draft
 from quayline.pipeline.plan import Plan
@@ -81,7 +81,11 @@ class Saving:
             names = ", ".join(dict.fromkeys(map(self._channel_name, live)))
             lines.append(f"It takes effect at once, for live messages, in: {names}.")
         lines += listed(new) if new else []
-        self.call.confirm("\n".join([*lines, *draft.notes]), otherwise="run: quayline apply FILE")
+        self.call.confirm(
+            "\n".join([*lines, *draft.notes]),
+            otherwise="run: quayline apply FILE",
+            view=view_of(kind, object_id) if draft.before else f"/{kind}s",
+        )
 
     async def commit(
         self, drafts: Sequence[Draft], also: Callable[[], None] = lambda: None

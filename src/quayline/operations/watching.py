@@ -1,4 +1,4 @@
-"""Surveys the running engine for its alerts, every few seconds."""
+"""Surveys the running engine for its alerts and trends, every few seconds."""
 
 import asyncio
 import logging
@@ -23,6 +23,7 @@ from quayline.runtime.alerts.survey import (
 )
 from quayline.runtime.alerts.watch import Watch
 from quayline.runtime.status import Activity
+from quayline.runtime.trends import Trends
 
 if TYPE_CHECKING:
     from quayline.operations.engine import Engine
@@ -40,6 +41,7 @@ class Watching:
         self._watch = Watch(engine.resources, engine.url)
         self._certificates: dict[Subject, tuple[object, list[Certificate]]] = {}
         """With what they were read from, since reading them is slow."""
+        self.trends = Trends()
         self._asked = asyncio.Event()
         self._looked = asyncio.Event()
         self._last_look = 0.0
@@ -76,6 +78,7 @@ class Watching:
         engine = self._engine
         activities = await engine.workers.activity(list(engine.configuration.objects.states()))
         activities |= {name: Activity(fault=fault) for name, fault in engine.unfit.items()}
+        self.trends.note(activities, time.time())
         library, channels = engine.catalog.library, []
         holders: dict[Subject, object] = {
             Subject(each.kind, each.id, each.zone): each

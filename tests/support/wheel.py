@@ -1,0 +1,30 @@
+"""The package as users get it, installed once for all of a run's processes."""
+
+import fcntl
+import os
+import subprocess
+import sys
+import sysconfig
+import venv
+
+import pytest
+
+from tests.support.shared import ROOT
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    """The environment that holds it."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    home = shared / "installed"
+    with (shared / "installed.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (home / "bin" / "quayline").exists():
+            venv.create(home)
+            install = [sys.executable, "-m", "pip", "--python", home / "bin" / "python", "install"]
+            subprocess.run([*install, "--quiet", "--no-deps", ROOT], check=True)
+            # This lends it our libraries, but not the .pth file that points at the checkout.
+            [packages] = home.glob("lib/*/site-packages")
+            (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
+    return home
