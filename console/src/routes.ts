@@ -1,17 +1,26 @@
 // Every view's address, and the navigation. A channel's tabs are in channel/tabs.ts.
 import {
+  IconAdjustments,
   IconBell,
+  IconDatabase,
   IconFunction,
   IconLayoutDashboard,
+  IconListCheck,
+  IconNotes,
   IconPlugConnected,
   IconRoute,
+  IconSparkles,
   IconTool,
+  IconUsers,
   IconVariable,
 } from "@tabler/icons-react";
 import type { RouteObject } from "react-router";
+import { ADMIN_ROUTE } from "./admin/routes";
 import { CHANNEL_ROUTES } from "./channel/tabs";
 import type { Place } from "./shell/Frame";
 import { page } from "./shell/start";
+
+const administration = { group: "Administration", forAdministrators: true };
 
 export const PLACES: Place[] = [
   { label: "Dashboard", to: "/", icon: IconLayoutDashboard },
@@ -23,11 +32,19 @@ export const PLACES: Place[] = [
   { group: "Build", label: "Tools", to: "/tools", icon: IconTool },
 
   { group: "Operate", label: "Alerts", to: "/alerts", icon: IconBell },
+  { group: "Operate", label: "Shared cache", to: "/shared-cache", icon: IconDatabase },
+
+  { ...administration, label: "MCP", to: "/admin/mcp", icon: IconSparkles },
+  { ...administration, label: "People", to: "/admin/people", icon: IconUsers },
+  { ...administration, label: "Settings", to: "/admin/settings", icon: IconAdjustments },
+  { ...administration, label: "Audit log", to: "/admin/audit", icon: IconListCheck },
+  { ...administration, label: "Engine log", to: "/admin/log", icon: IconNotes },
 ];
 
 export const ROUTES: RouteObject[] = [
   // Running channels
-
+  { index: true, lazy: page(() => import("./dashboard/Dashboard"), "Dashboard") },
+  { path: "shared-cache", lazy: page(() => import("./logs/Caches"), "SharedCachePage") },
   {
     path: "channels/:channelId",
     lazy: page(() => import("./channel/ChannelPage"), "ChannelPage"),
@@ -40,4 +57,5 @@ export const ROUTES: RouteObject[] = [
   { path: "tools/:toolId?", lazy: page(() => import("./lookup/ToolsPage"), "ToolsPage") },
 
   // Administration
+  ADMIN_ROUTE,
 ];

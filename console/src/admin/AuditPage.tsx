@@ -67,7 +67,10 @@ export function AuditPage() {
   });
   const verify = useAction("verify_audit");
   const empty = (
-    <EmptyState icon={IconListSearch} title={query.hasNextPage ? "No match so far" : "No entry matches"}>
+    <EmptyState
+      icon={IconListSearch}
+      title={query.hasNextPage ? "No match so far" : "No entry matches"}
+    >
       {query.hasNextPage
         ? "Load more to look further back."
         : "The log holds every change, sign-in, assistant's call and reading of patient data."}

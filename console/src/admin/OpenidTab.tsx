@@ -18,7 +18,9 @@ export function OpenidTab() {
           title="Single sign-on"
           description="People can sign in at an OpenID Connect provider. Each must still be added as a user here."
           help="people-and-rights#openid-connect"
-          actions={<Badge color={stored.issuer ? "green" : "gray"}>{stored.issuer ? "On" : "Off"}</Badge>}
+          actions={
+            <Badge color={stored.issuer ? "green" : "gray"}>{stored.issuer ? "On" : "Off"}</Badge>
+          }
           maw={720}
         >
           <ProviderForm key={stored.issuer} stored={stored} />
@@ -67,7 +69,12 @@ function ProviderForm({ stored }: { stored: Result<"get_openid_provider"> }) {
         >
           <CopyLine text={stored.redirectUri} />
         </Input.Wrapper>
-        <TextInput label="Issuer" placeholder="https://login.example.org" required {...field("issuer")} />
+        <TextInput
+          label="Issuer"
+          placeholder="https://login.example.org"
+          required
+          {...field("issuer")}
+        />
         <TextInput label="Client id" required {...field("clientId")} />
         <TextInput
           label="Client secret"

@@ -1,5 +1,5 @@
 // Calls the engine's operations. Their types are made from its OpenAPI document: npm run types.
-import { keyHeader, noteSignedOut } from "../session/key";
+import { keyHeader, noteSessionChanged } from "../session/key";
 import type { components, operations } from "./schema";
 
 /** A result leaves out only what is null, though the document marks every default as optional. */
@@ -52,7 +52,7 @@ export async function call<Name extends Operation>(
     throw signal?.aborted ? error : new ApiError({ code: "unavailable", message: UNREACHABLE });
   }
   if (response.status === 401) {
-    noteSignedOut();
+    noteSessionChanged();
     throw new ApiError({ code: "forbidden", message: "you are signed out; sign in and try again" });
   }
   if (!response.ok) throw new ApiError(answer as Schemas["Refusal"]);

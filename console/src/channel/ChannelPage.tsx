@@ -1,18 +1,24 @@
 // One channel: its state and controls, above the tab that is open.
 import { Badge } from "@mantine/core";
-import { Outlet, useParams } from "react-router";
+import { IconRocket } from "@tabler/icons-react";
+import { Outlet, useMatch, useParams } from "react-router";
 import { useApi } from "../api/hooks";
 import { useCan } from "../session/session";
+import { BusyButton } from "../ui/BusyButton";
 import { Loaded } from "../ui/ErrorNote";
 import { LinkTabs } from "../ui/LinkTabs";
 import { PageHeader } from "../ui/PageHeader";
 import { number } from "../ui/words";
+import { ChannelControls, type Status } from "./ChannelControls";
+import { controlChannels } from "./control";
 import { StateBadge } from "./StateBadge";
 import { CHANNEL_TABS } from "./tabs";
 import type { OpenChannel } from "./useChannel";
 
 export function ChannelPage() {
   const { channelId = "" } = useParams();
+  // The editor has a Deploy of its own, which saves first.
+  const isInEditor = useMatch("/channels/:id/edit");
   const can = useCan();
   const query = useApi("get_status", { channelId }, { refetchInterval: 2000 });
   return (
@@ -37,13 +43,36 @@ export function ChannelPage() {
             <PageHeader
               title={channelId}
               parent={{ label: "Channels", to: "/channels" }}
-              badges={<StateBadge state={status.state} />}
-            />
+              badges={<Badges status={status} />}
+            >
+              <ChannelControls channels={[status]} />
+              {open.canEdit && status.undeployedChanges && !isInEditor && (
+                <BusyButton
+                  variant="filled"
+                  leftSection={<IconRocket size={14} />}
+                  onClick={() => controlChannels([channelId], "deploy")}
+                >
+                  Deploy
+                </BusyButton>
+              )}
+            </PageHeader>
             <LinkTabs label="Channel" tabs={tabs} />
             <Outlet key={channelId} context={open} />
           </>
         );
       }}
     </Loaded>
+  );
+}
+
+function Badges({ status }: { status: Status }) {
+  return (
+    <>
+      <StateBadge state={status.fault ? "failing" : status.state} />
+      {status.deployedRevision && status.undeployedChanges && (
+        <Badge color="blue">Changes not deployed</Badge>
+      )}
+      {status.zone !== "default" && <Badge color="gray">Zone {status.zone}</Badge>}
+    </>
   );
 }

@@ -47,8 +47,8 @@ export async function controlChannels(ids: string[], action: Action) {
 
 export async function controlDestination(channelId: string, nodeId: string, action: Action) {
   const question = {
-    title: `Skip the first message in the queue of ${nodeId}?`,
-    body: "It is not sent. It goes to the error queue, from where you can resubmit or discard it.",
+    title: `Skip the message that holds up ${nodeId}?`,
+    body: "It is left in the error queue, where you can resubmit or discard it. Later ones overtake it.",
     action: "Skip",
   };
   if (action === "skip" && !(await confirm(question))) return;

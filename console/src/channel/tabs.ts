@@ -1,5 +1,5 @@
 // A channel's tabs, and the routes under /channels/:channelId.
-import type { RouteObject } from "react-router";
+import { type RouteObject, replace } from "react-router";
 import type { Right } from "../session/session";
 import { page } from "../shell/start";
 
@@ -17,6 +17,11 @@ export const CHANNEL_TABS: { to: string; label: string; needs?: Right }[] = [
 
 export const CHANNEL_ROUTES: RouteObject[] = [
   // Running
+  { index: true, loader: () => replace("overview"), element: null },
+  { path: "overview", lazy: page(() => import("../dashboard/OverviewTab"), "OverviewTab") },
+  { path: "log", lazy: page(() => import("../logs/ChannelLogTab"), "ChannelLogTab") },
+  { path: "cache", lazy: page(() => import("../logs/Caches"), "ChannelCacheTab") },
+
   // Building
   // Samples, tests and messages
   { path: "samples", lazy: page(() => import("../samples/SamplesTab"), "SamplesTab") },

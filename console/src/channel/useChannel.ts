@@ -1,4 +1,5 @@
 import { useOutletContext } from "react-router";
+import { useApi } from "../api/hooks";
 
 export interface OpenChannel {
   channelId: string;
@@ -10,4 +11,9 @@ export interface OpenChannel {
 /** The channel whose tab this is. */
 export function useChannel() {
   return useOutletContext<OpenChannel>();
+}
+
+/** The channel's page keeps this fresh. */
+export function useStatus(channelId: string) {
+  return useApi("get_status", { channelId }, { refetchOnMount: false });
 }

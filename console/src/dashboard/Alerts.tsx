@@ -22,9 +22,20 @@ export function Alerts({ alerts }: { alerts: Schemas["CurrentAlert"][] }) {
       styles={{ body: { minWidth: 0 } }}
     >
       {alerts.slice(0, showsAll ? undefined : AT_FIRST).map((alert) => (
-        <Group key={[alert.condition, alert.id, alert.place].join()} gap="xs" wrap="nowrap" mih={24}>
+        <Group
+          key={[alert.condition, alert.id, alert.place].join()}
+          gap="xs"
+          wrap="nowrap"
+          mih={24}
+        >
           {alert.id && (
-            <Anchor component={Link} to={`/${alert.kind}s/${alert.id}`} inherit fw={600} flex="none">
+            <Anchor
+              component={Link}
+              to={`/${alert.kind}s/${alert.id}`}
+              inherit
+              fw={600}
+              flex="none"
+            >
               {alert.id}
             </Anchor>
           )}

@@ -43,7 +43,9 @@ export function ChannelTable({ rows, rates }: { rows: Row[]; rates?: Record<stri
   const [wantedPage, setPage] = useParameter("page", "1");
   const [picked, setPicked] = useState<ReadonlySet<string>>(new Set());
   const toggle = useCallback((id: string) => {
-    setPicked((old) => new Set(old.has(id) ? [...old].filter((each) => each !== id) : [...old, id]));
+    setPicked(
+      (old) => new Set(old.has(id) ? [...old].filter((each) => each !== id) : [...old, id]),
+    );
   }, []);
 
   const zones = [...new Set(rows.map((row) => row.status.zone))].sort();
@@ -71,7 +73,13 @@ export function ChannelTable({ rows, rates }: { rows: Row[]; rates?: Record<stri
           value={words}
           onChange={(event) => setWords(event.target.value)}
         />
-        <SegmentedControl size="xs" aria-label="Show" data={SHOWS} value={show} onChange={setShow} />
+        <SegmentedControl
+          size="xs"
+          aria-label="Show"
+          data={SHOWS}
+          value={show}
+          onChange={setShow}
+        />
         {(zones.length > 1 || zone) && (
           <NativeSelect
             size="xs"

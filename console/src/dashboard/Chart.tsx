@@ -24,7 +24,9 @@ function ceiling(value: number) {
 
 function Lines({ places, series, top }: { places: number[]; series: Series[]; top: number }) {
   return series.map(({ label, colour, values }, index) => {
-    const points = values.map((value, at) => `${places[at]},${100 - (100 * value) / top}`).join(" ");
+    const points = values
+      .map((value, at) => `${places[at]},${100 - (100 * value) / top}`)
+      .join(" ");
     return (
       <g key={label} color={`var(--mantine-color-${colour}-text)`}>
         {index === 0 && <polygon points={`0,100 ${points} 100,100`} />}

@@ -24,7 +24,10 @@ function noteOn({ reason, attempts, heldKeys }: Destination) {
     attempts > 1 && count(attempts, "attempt"),
     heldKeys > 0 && `${count(heldKeys, "order key")} held behind a rejected message`,
   ];
-  return notes.map((note) => note && sentence(note)).filter(Boolean).join(" ");
+  return notes
+    .map((note) => note && sentence(note))
+    .filter(Boolean)
+    .join(" ");
 }
 
 export function Destinations({ status }: { status: Status }) {
@@ -32,7 +35,9 @@ export function Destinations({ status }: { status: Status }) {
   if (!status.destinations.length) {
     return (
       <Text size="sm" c="dimmed" p="xs">
-        {status.deployedRevision ? "It has no destination." : "Its destinations show once deployed."}
+        {status.deployedRevision
+          ? "It has no destination."
+          : "Its destinations show once deployed."}
       </Text>
     );
   }

@@ -26,7 +26,13 @@ function useSpan() {
 export function SpanChoice() {
   const [span, setSpan] = useSpan();
   return (
-    <SegmentedControl size="xs" aria-label="Time span" data={SPANS} value={span} onChange={setSpan} />
+    <SegmentedControl
+      size="xs"
+      aria-label="Time span"
+      data={SPANS}
+      value={span}
+      onChange={setSpan}
+    />
   );
 }
 

@@ -4,7 +4,7 @@ import { Button, Center, Dialog, Group, Stack, Text, Title } from "@mantine/core
 import { useWindowEvent } from "@mantine/hooks";
 import { type ReactNode, useCallback, useEffect, useRef, useState } from "react";
 import { Logo } from "../shell/Logo";
-import { goToSignIn, KEY_ITEM, SIGNED_OUT } from "./key";
+import { goToSignIn, KEY_ITEM, SESSION_CHANGED } from "./key";
 import { askSession, type Person, PersonContext } from "./session";
 
 const WARNING_SECONDS = 45;
@@ -71,7 +71,7 @@ function useSession() {
   useWindowEvent("pointerdown", noteUse, { capture: true });
   useWindowEvent("keydown", noteUse, { capture: true });
   useWindowEvent("wheel", noteUse, { capture: true, passive: true });
-  useWindowEvent(SIGNED_OUT, () => known.endsAt > 0 && ask("GET"));
+  useWindowEvent(SESSION_CHANGED, () => known.endsAt > 0 && ask("GET"));
   useWindowEvent("storage", (event) => event.key === KEY_ITEM && ask("GET"));
   return { person, state, stay: () => ask("POST") };
 }

@@ -1,6 +1,6 @@
 // The session's second secret. Cookies go to every port of a host; this stays with our origin.
 export const KEY_ITEM = "quayline-key";
-export const SIGNED_OUT = "quayline-signed-out";
+export const SESSION_CHANGED = "quayline-session-changed";
 const WANTED_ITEM = "quayline-wanted";
 
 /** Takes the key that a sign-in left in the address, and returns to the view that was wanted. */
@@ -21,6 +21,6 @@ export function keyHeader() {
   return { "X-Quayline-Key": localStorage.getItem(KEY_ITEM) ?? "" };
 }
 
-export function noteSignedOut() {
-  dispatchEvent(new Event(SIGNED_OUT));
+export function noteSessionChanged() {
+  dispatchEvent(new Event(SESSION_CHANGED));
 }

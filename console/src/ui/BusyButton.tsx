@@ -2,7 +2,10 @@ import { Button, type ButtonProps } from "@mantine/core";
 import { useState } from "react";
 
 /** It shows that it is at work, and takes no second click, until `onClick` has finished. */
-export function BusyButton({ onClick, ...rest }: ButtonProps & { onClick: () => Promise<unknown> }) {
+export function BusyButton({
+  onClick,
+  ...rest
+}: ButtonProps & { onClick: () => Promise<unknown> }) {
   const [isBusy, setBusy] = useState(false);
   const run = () => {
     if (isBusy) return;
