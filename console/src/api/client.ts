@@ -49,11 +49,17 @@ export async function call<Name extends Operation>(
     });
     answer = await response.json();
   } catch (error) {
-    throw signal?.aborted ? error : new ApiError({ code: "unavailable", message: UNREACHABLE });
+    throw signal?.aborted
+      ? error
+      : new ApiError({ code: "unavailable", message: UNREACHABLE, problems: [] });
   }
   if (response.status === 401) {
     noteSessionChanged();
-    throw new ApiError({ code: "forbidden", message: "you are signed out; sign in and try again" });
+    throw new ApiError({
+      code: "forbidden",
+      message: "you are signed out; sign in and try again",
+      problems: [],
+    });
   }
   if (!response.ok) throw new ApiError(answer as Schemas["Refusal"]);
   return answer as Result<Name>;
