@@ -94,6 +94,8 @@ class Scene:
             body["key"] = HARMLESS_SETTINGS[len(str(body)) % len(HARMLESS_SETTINGS)]
         if name == "set_openid_provider":
             body["issuer"] = self.web.url
+        if name == "enrol_with_hub":
+            body["url"] = self.web.url
 
 
 @pytest.fixture(scope="module")

@@ -11,6 +11,7 @@ from mcp.shared.exceptions import MCPError
 from tests.support.assistant import SWITCH, Assistant, setting, traces
 from tests.support.clinic import MARKERS, Clinic, found_in
 from tests.support.engine import eventually
+from tests.support.hub import direct_and_through_a_hub  # noqa: F401 (a fixture)
 from tests.support.tool_cases import ARGUMENT, CASES, audit_refusing, outcome_of, spoiled_calls
 
 SHOWING = [case for case in CASES if case.reads]
@@ -42,7 +43,9 @@ def exchange(case, clinic, assistant):
 
 def latest_call(engine):
     """Its entries in the audit log, if they begin with one in advance or with a read."""
-    entries = [each for each in engine.audit() if each.get("via") == "mcp"]
+    entries = [
+        each for each in engine.audit() if each.get("via") == ("hub" if engine.hub else "mcp")
+    ]
     *earlier, last = entries
     first = last.get("call") or 1 + max(each["number"] for each in earlier if "outcome" in each)
     return [each for each in entries if each["number"] >= first]
@@ -170,6 +173,12 @@ def test_after_all_that_no_metric_log_or_notice_holds_a_marker(engine, clinic, a
         "audit log": json.dumps(engine.audit()).encode(),
         "notices": notices(),
     }
+    if engine.hub:
+        eventually(lambda: clinic.files in str(engine.hub.listed(engine.id_at_hub)))
+        kept = engine.hub.everything_kept() + json.dumps(engine.hub.call("list_engines")).encode()
+        assert b'"tool": "get_message_content"' in kept
+        assert not found_in(kept)
+        assert not traces(ARGUMENT, kept)
     for name, data in outlets.items():
         assert clinic.feed.encode() in data, name
         assert not found_in(data), name

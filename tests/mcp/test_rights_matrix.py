@@ -8,6 +8,7 @@ import pytest
 from tests.support.assistant import SWITCH, Assistant, setting, traces
 from tests.support.clinic import Clinic, found_in
 from tests.support.engine import eventually
+from tests.support.hub import direct_and_through_a_hub  # noqa: F401 (a fixture)
 from tests.support.tool_cases import (
     ALWAYS,
     ARGUMENT,
@@ -30,7 +31,7 @@ DISTINCT = list({(it.tool, it.needs, it.arguments.__code__): it for it in CASES}
 def clinics(engine):
     for zone in ZONES[1:]:
         engine.call("add_zone", name=zone)
-    engine.call("add_user", name=USER)
+    engine.add_user(USER)
     with Clinic(engine, "lab") as lab, Clinic(engine, "default") as default:
         engine.set(SWITCH, True)  # so that nothing but rights stands in a call's way
         yield {"lab": lab, "default": default}
@@ -43,11 +44,17 @@ def assistants(engine, clinics):
         yield {it: stack.enter_context(Assistant(engine, engine.token(it, USER))) for it in ACCESS}
 
 
+@pytest.fixture(autouse=True)
+def all_rights_at_first(engine, clinics):
+    """A ceiling that an earlier test left would limit every user of the Hub."""
+    grant(engine, "default", "administrator")
+
+
 def grant(engine, zone, right):
     """In every other zone, the user may edit."""
     is_administrator = right == "administrator"
     grants = dict.fromkeys(ZONES, "edit") | {zone: "none" if is_administrator else right}
-    engine.call("change_user", name=USER, grants=grants, administrator=is_administrator)
+    engine.grant(USER, grants, is_administrator)
 
 
 def expected_outcome(case, access, right):

@@ -82,7 +82,8 @@ class Assistant:
         self.person = person
         self.questions = []
         self._stack = ExitStack()
-        self.wiretap = Wiretap(engine.port)
+        self._addressed = {"engineId": engine.id_at_hub} if engine.hub else {}
+        self.wiretap = Wiretap((engine.hub or engine).port)
         self._stack.callback(self.wiretap.close)
         self._client = Client(
             self.wiretap.url,
@@ -107,13 +108,17 @@ class Assistant:
         return types.ElicitResult(action="decline")
 
     def ask(self, method, *arguments):
+        if method in ("call_tool", "get_prompt") and self._addressed:
+            arguments = (arguments[0], arguments[1] | self._addressed)
         return self._portal.call(getattr(self._client, method), *arguments)
 
     def instructions(self):
         return self._client.instructions
 
     def tools(self):
-        return self.ask("list_tools").tools
+        """Those of the engine, also through a Hub."""
+        listed = self.ask("list_tools").tools
+        return [each for each in listed if not (self._addressed and each.name == "list_engines")]
 
     def attempt(self, tool, /, **arguments):
         return self.ask("call_tool", tool, arguments)

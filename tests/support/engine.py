@@ -57,6 +57,9 @@ class RefusedError(Exception):
 
 
 class Engine:
+    hub = None
+    """The one through which assistants reach it, if any."""
+
     def __init__(self, folder, command=QUAYLINE, database=None):
         """`database` is a PostgreSQL URL, or "" for SQLite. By default it is the test run's."""
         self.folder = Path(folder)
@@ -89,9 +92,11 @@ class Engine:
     def store(self):
         return store_of(data_folder(self.data, self.database))
 
+    def serving(self):
+        return ["serve", "--data", self.data, "--port", str(self.port)]
+
     def launch(self, prefix=(), env=None, options=()):
-        serve = [*prefix, *self.command, "serve", "--data", self.data, "--port", str(self.port)]
-        serve += options
+        serve = [*prefix, *self.command, *self.serving(), *options]
         env = self.variables | (env or {})
         with (self.folder / "engine.out").open("a") as log:
             self.process = subprocess.Popen(
@@ -100,6 +105,9 @@ class Engine:
 
     def start(self, **options):
         self.launch(**options)
+        return self.await_start()
+
+    def await_start(self):
         eventually(self.health, seconds=60)
         return self
 
@@ -166,6 +174,12 @@ class Engine:
 
     def token(self, access="full", user="admin", audience="mcp"):
         return self.call("create_token", user=user, access=access, audience=audience)["token"]
+
+    def add_user(self, name):
+        self.call("add_user", name=name)
+
+    def grant(self, name, grants, administrator):
+        self.call("change_user", name=name, grants=grants, administrator=administrator)
 
     def audit(self):
         page = self.call("list_audit")

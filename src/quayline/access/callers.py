@@ -106,6 +106,10 @@ def holder_of(accounts: Accounts, token_id: str) -> Caller | None:
     return Caller(user=user, access=Access[stored.access.upper()], via=via, token_id=stored.id)
 
 
+def printable_name(client: str) -> str:
+    return "".join(each for each in client[:64] if each.isprintable())
+
+
 def new_id() -> str:
     return os.urandom(6).hex()
 

@@ -3,8 +3,11 @@
 import re
 from urllib.parse import urlsplit
 
+from quayline.errors import InvalidError
+
 RESOURCE_METADATA_PATH = "/.well-known/oauth-protected-resource/mcp"
 
+_HTTPS = re.compile(r"(https://(?:[\w.-]+|\[[0-9a-f:.]+\])(?::([0-9]{1,5}))?)/*")
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[1-9][0-9]{0,4})?")
 
 
@@ -17,6 +20,15 @@ def own_address(engine_url: str, host_header: str) -> str | None:
     return (
         f"http://{host.removesuffix(':80')}" if host == own.netloc or _is_loopback(host) else None
     )
+
+
+def https_origin(url: str, place: str) -> str:
+    """As clients spell it in Host and Origin: in lower case, and without the usual port."""
+    found = _HTTPS.fullmatch(url.lower())
+    if not found or int(found[2] or 0) >= 1 << 16:
+        remedy = "give it with no path, such as https://quayline.example.org"
+        raise InvalidError("this is not an https address", place=place, remedy=remedy)
+    return found[1].removesuffix(":443")
 
 
 def _is_loopback(host: str) -> bool:

@@ -19,9 +19,13 @@ def make_link(accounts: Accounts, user: str, engine_url: str) -> str:
     return f"{engine_url}/set-up?code={code}"
 
 
+def has_started(configuration: Configuration) -> bool:
+    return _OFFERED in configuration.settings()
+
+
 def first_link(configuration: Configuration, engine_url: str) -> str | None:
     """For `admin`, at the first start only: logs outlive starts, and more people read them."""
-    if _OFFERED in configuration.settings():
+    if has_started(configuration):
         return None
     with configuration.database:
         configuration.set_setting(_OFFERED, True)

@@ -3,6 +3,7 @@
 import hmac
 import json
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 from mcp.server.transport_security import TransportSecurityMiddleware, TransportSecuritySettings
@@ -54,11 +55,15 @@ class Api:
             return FOLDER_OWNER
         return identify(self._engine.configuration.accounts, token, "api")
 
-    async def _describe(self, request: Request) -> Response:
+    @cached_property
+    def _document(self) -> bytes:
         from quayline.api.openapi import document  # late: most engines are never asked
 
+        return document(self._engine.operations)
+
+    async def _describe(self, request: Request) -> Response:
         foreign = await self._refusal_if_foreign(request)
-        return foreign or Response(document(), 200, _HEADERS, "application/json")
+        return foreign or Response(self._document, 200, _HEADERS, "application/json")
 
     async def _call(self, request: Request) -> Response:
         if foreign := await self._refusal_if_foreign(request):

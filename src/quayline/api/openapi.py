@@ -1,20 +1,18 @@
 """The OpenAPI document, made from the operations' declarations."""
 
 import json
-from functools import cache
+from collections.abc import Mapping
 from importlib.metadata import version
 
 from quayline.access.callers import Right
 from quayline.api.refusals import STATUS_OF_CODE, STATUSES, Refusal
 from quayline.documents.base import Json
-from quayline.operations import OPERATIONS
 from quayline.operations.declare import Operation
 from quayline.validation import named_schemas
 
 
-@cache
-def document() -> bytes:
-    ends = [end for each in OPERATIONS.values() for end in (each.arguments, each.result)]
+def document(operations: Mapping[str, Operation]) -> bytes:
+    ends = [end for each in operations.values() for end in (each.arguments, each.result)]
     references, schemas = named_schemas([Refusal, *ends], "#/components/schemas/{model}")
     schemas["Refusal"]["properties"]["code"]["enum"] = list(STATUS_OF_CODE)
     described = {
@@ -28,7 +26,7 @@ def document() -> bytes:
         "security": [{"token": []}],
         "paths": {
             f"/api/{name}": {"post": _described(each, references)}
-            for name, each in sorted(OPERATIONS.items())
+            for name, each in sorted(operations.items())
         },
         "components": {
             "schemas": schemas,
@@ -73,7 +71,3 @@ def _needs(operation: Operation) -> str:
 
 def _carrying(schema: Json, description: str) -> Json:
     return {"description": description, "content": {"application/json": {"schema": schema}}}
-
-
-if __name__ == "__main__":  # the console's types are made from this
-    print(document().decode())

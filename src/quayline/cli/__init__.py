@@ -14,6 +14,8 @@ from quayline.cli import (
     channels,
     connection_tests,
     files,
+    hub,
+    hub_link,
     logs,
     messages,
     nodes,
@@ -51,6 +53,8 @@ for module in (
     accounts,
     administration,
     backups,
+    hub,
+    hub_link,
 ):
     app.add_typer(module.app)
 

@@ -122,6 +122,11 @@ async def _call_stopped(folder: DataFolder, lock: int, operation: str, arguments
 
     try:
         engine = Engine(folder, lock)
+        if engine.is_hub:
+            from quayline.hub import Hub
+
+            await engine.close()
+            engine = Hub(folder, lock)
         try:
             return await invoke(engine, FOLDER_OWNER, operation, arguments)
         finally:

@@ -18,6 +18,15 @@ app = typer.Typer()
 Port = Annotated[int, typer.Option(min=0, max=65_535, help="For HTTP. With 0, any free port.")]
 
 
+async def announce(engine: "Engine") -> None:
+    from quayline.access.set_up_links import first_link
+
+    print(f"Quayline is running at {engine.url}, with its data in {engine.store.name}", flush=True)
+    with suppress(UnavailableError):  # a full disk must not stop it
+        if link := first_link(engine.configuration, engine.url):
+            print(f"Choose a password for the user admin within 24 hours: {link}", flush=True)
+
+
 @app.command()
 def serve(
     host: Annotated[str, typer.Option(help="The address to serve HTTP on.")] = "127.0.0.1",
@@ -36,15 +45,7 @@ def serve(
     """
     import uvloop
 
-    from quayline.access.set_up_links import first_link
     from quayline.server.supervisor import supervise
-
-    async def announce(engine: "Engine") -> None:
-        place = engine.store.name
-        print(f"Quayline is running at {engine.url}, with its data in {place}", flush=True)
-        with suppress(UnavailableError):  # a full disk must not stop it
-            if link := first_link(engine.configuration, engine.url):
-                print(f"Choose a password for the user admin within 24 hours: {link}", flush=True)
 
     uvloop.run(supervise(data_folder(), host, port, public_url, announce, database=database_url()))
 

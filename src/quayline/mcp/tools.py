@@ -11,7 +11,7 @@ from mcp.server import ServerRequestContext
 from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from quayline.access.callers import Caller
+from quayline.access.callers import Caller, printable_name
 from quayline.documents.base import Json
 from quayline.errors import ConfirmationRequiredError, ForbiddenError, QuaylineError
 from quayline.operations import OPERATIONS
@@ -112,7 +112,7 @@ def caller_of(context: Context) -> Caller:
     if caller is None:
         raise ForbiddenError("the token no longer opens this server", remedy="sign in again")
     client = context.session.client_params
-    return replace(caller, client=_printable(client.client_info.name) if client else "")
+    return replace(caller, client=printable_name(client.client_info.name) if client else "")
 
 
 def _can_ask(context: Context) -> bool:
@@ -135,7 +135,3 @@ async def _ask_now(context: Context, asked: QuestionError) -> types.ElicitResult
         return await context.session.elicit_form(asked.question, _ANSWER_SCHEMA, context.request_id)
     except (MCPError, ValueError):
         raise asked from None
-
-
-def _printable(name: str) -> str:
-    return "".join(each for each in name[:64] if each.isprintable())

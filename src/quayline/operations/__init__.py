@@ -17,6 +17,7 @@ from quayline.operations import (
     engine_log,
     files,
     help,  # noqa: A004
+    hub_enrolment,
     message_search,
     message_tables,
     messages,
@@ -52,6 +53,7 @@ __all__ = [
     "engine_log",
     "files",
     "help",
+    "hub_enrolment",
     "message_search",
     "message_tables",
     "messages",

@@ -1,5 +1,6 @@
 """Users, how they sign in, zones and tokens."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Annotated, Literal
@@ -59,11 +60,16 @@ def _find_user(call: Call, name: str) -> User:
     return user
 
 
+def require_zones(call: Call, zones: Iterable[str]) -> None:
+    known = call.engine.configuration.accounts.zones()
+    for zone in set(zones).difference(known):
+        remedy = f"{suggest(zone, known)} (quayline zone add makes a new one)"
+        raise NotFoundError("there is no such zone", remedy=remedy, data=zone)
+
+
 def _put_user(call: Call, user: User, arguments: ChangeUser) -> Account:
     accounts = call.engine.configuration.accounts
-    for zone in arguments.grants.keys() - accounts.zones():
-        remedy = f"{suggest(zone, accounts.zones())} (quayline zone add makes a new one)"
-        raise NotFoundError("there is no such zone", remedy=remedy, data=zone)
+    require_zones(call, arguments.grants)
     grants = {
         zone: each for zone, each in (user.grants | arguments.grants).items() if each != "none"
     }
@@ -256,14 +262,14 @@ def _summary(accounts: Accounts, token: Token) -> TokenSummary:
         user=token.user,
         access=approval.access if approval else token.access,
         audience=token.audience,
-        created=_instant(token.created_at),
+        created=instant(token.created_at),
         client=approval.client_name if approval else None,
         client_id=approval.client_id if approval else None,
-        expires=_instant(approval.expires_at) if approval else None,
+        expires=instant(approval.expires_at) if approval else None,
     )
 
 
-def _instant(seconds: float) -> str:
+def instant(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
 
 

@@ -5,9 +5,10 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from quayline.access.audit import AuditLog
+from quayline.access.enrolment import Enrolment
 from quayline.access.keys import Keys
 from quayline.access.settings import Settings
 from quayline.access.shared_audit import SharedAuditLog
@@ -29,9 +30,14 @@ from quayline.storage.folder import DataFolder
 from quayline.storage.objects import ChannelState
 from quayline.storage.store import store_of
 
+if TYPE_CHECKING:
+    from quayline.operations.hub_uplink import Uplink
+
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+
+IS_HUB = "isHub"
 
 
 class Engine:
@@ -65,7 +71,12 @@ class Engine:
         self.unfit: dict[str, str] = {}
         """Deployed channels whose revision no longer passes its checks, and why."""
         self.watching: Watching | None = None
+        self.uplink: Uplink | None = None
         self._tidying: asyncio.Task[None] | None = None
+
+    @property
+    def is_hub(self) -> bool:
+        return IS_HUB in self.configuration.settings()
 
     @property
     def workers(self) -> Workers:
@@ -91,6 +102,16 @@ class Engine:
         await self._workers.restore(channels)
         self._tidying = asyncio.create_task(self._tidy())
         self.watching = Watching(self)
+        self.follow_hub()
+
+    def follow_hub(self) -> None:
+        """Take up a changed enrolment. An engine without one loads none of the link's code."""
+        if self.uplink:
+            self.uplink.follow()
+        elif self.watching and Enrolment.stored(self.configuration):
+            from quayline.operations.hub_uplink import Uplink
+
+            self.uplink = Uplink(self)
 
     async def stand_down(self) -> None:
         """Stop what `lead` started, but for the channels."""
@@ -99,6 +120,9 @@ class Engine:
         if watching := self.watching:
             self.watching = None
             await watching.stop()
+        if uplink := self.uplink:
+            self.uplink = None
+            await uplink.stop()
 
     async def deploy(self, plan: Plan) -> ChannelState:
         """The caller holds the channel's `changing`."""
@@ -140,6 +164,7 @@ class Engine:
 
     async def use_settings(self, settings: Settings) -> None:
         before, self.settings = self.settings, settings
+        self.follow_hub()
         if (settings.limits, settings.scripts) == (before.limits, before.scripts):
             return
         async with self.saving:

@@ -20,7 +20,11 @@ _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 
 
 def build_app(
-    engine: Engine, owner_token: str, urls: list[str], offer: Offer | None = None
+    engine: Engine,
+    owner_token: str,
+    urls: list[str],
+    offer: Offer | None = None,
+    page: str = "index.html",
 ) -> Starlette:
     """`urls` are those that the engine is reached by. Another name may be a DNS rebinding."""
     security = TransportSecuritySettings(
@@ -33,7 +37,7 @@ def build_app(
     )
     mcp = McpEndpoint(engine, security, offer or Offer.of(engine))
     site = Site.of(engine)
-    console, sessions = ConsolePages(), ConsoleSessions(site)
+    console, sessions = ConsolePages(page), ConsoleSessions(site)
     api = Api(engine, owner_token, security, sessions.person)
 
     async def health(request: Request) -> Response:

@@ -1,7 +1,6 @@
 """Runs an engine until it is told to stop."""
 
 import asyncio
-import re
 import secrets
 import signal
 import socket
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import uvicorn
 
 from quayline import system
+from quayline.access.own_address import https_origin
 from quayline.content import Secret
 from quayline.errors import InvalidError, UnavailableError
 from quayline.operations.engine import Engine
@@ -29,6 +29,13 @@ class Service:
     """What is served, which a Hub replaces."""
 
     engine_class = Engine
+    keeps_log_file = True
+
+    def claim(self, engine: Engine) -> None:
+        if engine.is_hub:
+            remedy = "run it with quayline hub, or give the engine one of its own with --data"
+            place = str(engine.folder.path)
+            raise InvalidError("this is a Hub's data folder", place=place, remedy=remedy)
 
     def app(self, engine: Engine, owner_token: str, urls: list[str]) -> "Starlette":
         from quayline.server.app import build_app
@@ -54,7 +61,7 @@ async def supervise(
     start_logging()
     system.allow_many_open_files()
     _check_exposure(host, public_url)
-    public_url = None if public_url is None else _origin_of(public_url)
+    public_url = None if public_url is None else https_origin(public_url, "--public-url")
     folder = DataFolder(data.resolve(), database)
     folder.create()
     # A killed engine's workers take a moment to let go.
@@ -64,13 +71,15 @@ async def supervise(
             place=str(folder.path),
             remedy="stop it first, or give this one a folder of its own with --data",
         )
-    log_to(folder)
+    if service.keeps_log_file:
+        log_to(folder)
     listeners = service.listen(host, port)
     engine = service.engine_class(folder, lock)
     stopping = asyncio.Event()
     for stop in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(stop, stopping.set)
     try:
+        service.claim(engine)
         local_url = _url_of(listeners[0][0])
         # Channels listen first: importing the MCP SDK takes longer than starting them.
         await engine.start(public_url or local_url)
@@ -122,15 +131,6 @@ def _check_exposure(host: str, public_url: str | None) -> None:
             place="--host",
             remedy="put a TLS proxy in front, and declare it with --public-url https://...",
         )
-
-
-def _origin_of(public_url: str) -> str:
-    """As clients spell it in Host and Origin: in lower case, and without the usual port."""
-    found = re.fullmatch(r"(https://(?:[\w.-]+|\[[0-9a-f:.]+\])(?::[0-9]+)?)/*", public_url.lower())
-    if not found:
-        remedy = "give the proxy's address with no path, such as https://quayline.example.org"
-        raise InvalidError("this is not an https address", place="--public-url", remedy=remedy)
-    return found[1].removesuffix(":443")
 
 
 def listen(host: str, port: int) -> socket.socket:

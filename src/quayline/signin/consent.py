@@ -26,6 +26,7 @@ async def consent_page(visit: Visit) -> Response:
         publisher=urlsplit(ask.client_id).hostname,
         destination=urlsplit(ask.redirect_uri),
         is_local=is_on_loopback(ask.redirect_uri),
+        is_hub=visit.site.engine.is_hub,
         switch_is_on=visit.site.engine.settings.mcp.return_message_content,
     )
 
