@@ -56,8 +56,8 @@ class Services(Protocol):
     async def resolver(self, tags: Iterable[Tag]) -> Resolve:
         """For tags where there is no message, as in a source's path. A message's are empty."""
 
-    async def hand_over(self, channel_id: str, outgoing: "Outgoing") -> None:
-        """Returns once the other channel has synced it. A repeat is not stored twice."""
+    async def hand_over(self, channel_id: str, messages: Sequence["Outgoing"]) -> None:
+        """Returns once the other channel has synced them. A repeat is not stored twice."""
 
 
 class Lot(NamedTuple):
@@ -185,6 +185,11 @@ class Destination(Protocol):
         """
 
     async def close(self) -> None: ...
+
+
+class GroupDestination(Destination, Protocol):
+    async def send_together(self, messages: Sequence[Outgoing]) -> Result:
+        """For a peer that knows a repeat, so that one mark may serve several messages."""
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """A durable hand-over from one channel to another."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal
 
@@ -41,7 +42,10 @@ class _HandOver:
     services: Services
 
     async def send(self, outgoing: Outgoing) -> Delivered:
-        await self.services.hand_over(self.channel_id, outgoing)
+        return await self.send_together([outgoing])
+
+    async def send_together(self, messages: Sequence[Outgoing]) -> Delivered:
+        await self.services.hand_over(self.channel_id, messages)
         return Delivered()
 
     async def close(self) -> None:

@@ -1,7 +1,7 @@
 """What the parts of one live channel share."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -14,14 +14,18 @@ from quayline.runtime.services import ChannelServices
 from quayline.storage.queues import Queues
 
 
-class Parcel(NamedTuple):
-    """A message on its way to another channel."""
-
-    queue: str
+class Item(NamedTuple):
     stamp: str
-    """Tells a repeat of the queue's last message from its next."""
+    """Tells a repeat from a new message."""
     metadata: dict[str, str]
     body: bytes
+
+
+class Parcel(NamedTuple):
+    """The first messages of a queue, on their way to another channel."""
+
+    queue: str
+    items: list[Item]
 
 
 @dataclass(repr=False)
@@ -36,15 +40,15 @@ class ChannelContext(ChannelServices):
     def host(self, plan: Plan | None = None) -> Host:
         return Host(plan or self.plan, self.resources, self.queues, self._turn)
 
-    async def hand_over(self, channel_id: str, outgoing: Outgoing) -> None:
+    async def hand_over(self, channel_id: str, messages: Sequence[Outgoing]) -> None:
         self.library.find(ChannelName, channel_id, self.zone)
+        queue = f"{self.channel_id}/{messages[0].node}"
+        await self.post(channel_id, Parcel(queue, list(map(self._item, messages))))
+
+    def _item(self, outgoing: Outgoing) -> Item:
         origin = {
             "SOURCE_CHANNEL_ID": self.channel_id,
             "SOURCE_MESSAGE_ID": str(outgoing.message_id),
         }
         # A number alone could come again after a restore, for another message.
-        queue, stamp = (
-            f"{self.channel_id}/{outgoing.node}",
-            f"{outgoing.number} {outgoing.queued_at}",
-        )
-        await self.post(channel_id, Parcel(queue, stamp, origin, outgoing.body))
+        return Item(f"{outgoing.number} {outgoing.queued_at}", origin, outgoing.body)

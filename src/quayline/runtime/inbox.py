@@ -18,18 +18,20 @@ from quayline.errors import InvalidError, LimitError, QuaylineError, Unavailable
 from quayline.formats import Format
 from quayline.pipeline.failures import Failure
 from quayline.pipeline.intake import Intake, Member, failed, joined, receipt_for, take_in
-from quayline.runtime.channel_context import ChannelContext, Parcel
+from quayline.runtime.channel_context import ChannelContext, Item, Parcel
 from quayline.runtime.group_commit import GroupCommit, Waiters
 from quayline.runtime.host import Host
 from quayline.runtime.runners import Deaths, RunnerDiedError
 from quayline.runtime.schedule import run_alone
-from quayline.storage.queues import Arrival, NodeStates
+from quayline.storage.queues import BATCH_COUNT, Arrival, NodeStates
 from quayline.storage.writes import HAND_OVER
 
 log = logging.getLogger(__name__)
 
 _LARGEST_PARSED_HERE = 2 * 1024 * 1024
 _NO_REPLY = b""
+_STAMPS_KEPT = 2 * BATCH_COUNT
+"""More than a parcel's, since resubmitted messages can go ahead of its repeat."""
 
 
 class ChannelInbox:
@@ -109,11 +111,24 @@ class ChannelInbox:
         # A sender that was restarted repeats a parcel that may still be in the preprocessor.
         async with self._accepting[parcel.queue]:
             await self.commits.drain()
-            if (await self._context.queues.state(HAND_OVER)).get(parcel.queue) == parcel.stamp:
-                await self.commits.add([], {})  # its commit may have held although its sync failed
+            stamps = (await self._context.queues.state(HAND_OVER)).get(parcel.queue, [])
+            fresh = [item for item in parcel.items if item.stamp not in stamps]
+
+            def remembering(items: list[Item]) -> NodeStates:
+                stamps.extend(item.stamp for item in items)
+                return {HAND_OVER: {parcel.queue: stamps[-_STAMPS_KEPT:]}}
+
+            if not fresh:  # their commit may have held although its sync failed
+                await self.commits.add([], {})
+            elif self._is_parsed_here([item.body for item in fresh]):
+                arrivals = [
+                    Arrival(body, json.dumps(metadata), take_in(self.format, body).members)
+                    for _, metadata, body in fresh
+                ]
+                await self.commits.add(arrivals, remembering(fresh))
             else:
-                states = {HAND_OVER: {parcel.queue: parcel.stamp}}
-                await self._take([parcel.body], parcel.metadata, states)
+                for item in fresh:
+                    await self._take([item.body], item.metadata, remembering([item]))
 
     async def receive_once(
         self, frames: Sequence[bytes], metadata: Metadata, slot: str, stamp: str, is_repeat: bool
@@ -153,6 +168,13 @@ class ChannelInbox:
         late = UnavailableError("the message is stored, but no response was ready in time")
         return Receipt(False, self.format.acknowledge(body, late), HTTPStatus.GATEWAY_TIMEOUT)
 
+    def _is_parsed_here(self, frames: Sequence[bytes]) -> bool:
+        """Scripts, heavy parsing, and parsers that could crash stay away from the sockets."""
+        plan = self._context.plan
+        source = plan.channel.source
+        is_light = plan.format.parses_lazily and max(map(len, frames)) <= _LARGEST_PARSED_HERE
+        return is_light and source.preprocessor is None and source.reply_script is None
+
     async def _take(
         self,
         frames: Sequence[bytes],
@@ -162,13 +184,10 @@ class ChannelInbox:
         replying: bool = False,
         waiters: Waiters | None = None,
     ) -> list[Intake]:
-        """Scripts, heavy parsing, and parsers that could crash stay away from the sockets."""
-        described, plan = _as_json(*metadata.items()), self._context.plan
-        is_light = plan.format.parses_lazily and max(map(len, frames)) <= _LARGEST_PARSED_HERE
-        source, host = plan.channel.source, None
+        described, host = _as_json(*metadata.items()), None
         try:
-            if is_light and source.preprocessor is None and source.reply_script is None:
-                intakes = [take_in(plan.format, frame) for frame in frames]
+            if self._is_parsed_here(frames):
+                intakes = [take_in(self.format, frame) for frame in frames]
             else:
                 host = self._context.host()
                 intakes = await self._take_in_runner(host, frames, described, replying)

@@ -10,6 +10,7 @@ from quayline.connectors.base import (
     BatchError,
     Delivered,
     Destination,
+    GroupDestination,
     Outgoing,
     Rejected,
     Result,
@@ -50,6 +51,16 @@ class Lane:
             return await self._opened().send(await self._outgoing(queued))
 
         self.unsettled = (queued,), await self._result_of(queued, attempt())
+
+    async def send_together(self, waiting: Sequence[Queued]) -> None:
+        """Whatever goes wrong is counted against the first alone."""
+
+        async def attempt() -> Result:
+            messages = [await self._outgoing(queued) for queued in waiting]
+            return await cast(GroupDestination, self._opened()).send_together(messages)
+
+        result = await self._result_of(waiting[0], attempt())
+        self.unsettled = waiting if isinstance(result, Delivered) else waiting[:1], result
 
     async def send_batch(self, ids: Sequence[int]) -> None:
         """One that cannot be written fails alone, once those before it have had their turn."""

@@ -145,8 +145,12 @@ class Outbox:
     @property
     def _lane_count(self) -> int:
         channel = self._context.plan.channel
-        is_hand_over = self._settings.connector.type == "channel"  # it tells repeats by their order
-        return channel.lanes if channel.order_key and not is_hand_over else 1
+        return channel.lanes if channel.order_key and not self._is_hand_over else 1
+
+    @property
+    def _is_hand_over(self) -> bool:
+        """The other channel remembers the last messages of one lane, and so knows a repeat."""
+        return self._settings.connector.type == "channel"
 
     def _lane(self, number: int) -> Lane:
         if number not in self._lanes:
@@ -205,6 +209,10 @@ class Outbox:
                 raise result
 
     async def _deliver_in_order(self, lane: Lane, waiting: list[Queued]) -> None:
+        if len(waiting) > 1 and self._is_hand_over and self._settings.response_script is None:
+            await lane.send_together(waiting)
+            await self._settle(lane, {})
+            return
         for queued in waiting:
             if not self._may_send or self._rewinds_seen != self._queues.rewinds:
                 return

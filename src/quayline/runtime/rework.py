@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from quayline.errors import InvalidError, suggest
-from quayline.runtime.channel_context import ChannelContext, Parcel
+from quayline.runtime.channel_context import ChannelContext, Item, Parcel
 from quayline.runtime.chore import Chore
 from quayline.runtime.inbox import ChannelInbox
 from quayline.runtime.status import BackfillStatus
@@ -108,7 +108,8 @@ class Rework:
                 origin = json.loads(metadata) | {"RESUBMITTED_MESSAGE_ID": str(message_id)}
                 # As a parcel it arrives once, even if a full disk has the person ask twice.
                 body = frame if edit is None else edit
-                await self._inbox.accept(Parcel(_queue_of(message_id), "again", origin, body))
+                parcel = Parcel(_queue_of(message_id), [Item("again", origin, body)])
+                await self._inbox.accept(parcel)
                 received.append(message_id)
         return received
 

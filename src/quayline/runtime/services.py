@@ -1,6 +1,6 @@
 """What a channel's connectors can use, in a worker and in a connection test alike."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -57,7 +57,7 @@ class ChannelServices:
         client: WebServiceClient = self.resources.client(connection)
         return client
 
-    async def hand_over(self, channel_id: str, outgoing: Outgoing) -> None:
+    async def hand_over(self, channel_id: str, messages: Sequence[Outgoing]) -> None:
         raise InvalidError("only a running channel can hand messages over")
 
     async def resolver(self, tags: Iterable[Tag]) -> Resolve:
