@@ -131,3 +131,10 @@ def test_the_dictionary_says_what_it_lacks(assistant):
     assert "2.5.1" in assistant.refusal("describe_hl7", path="PID", version="3")
     assert assistant.refusal("describe_hl7", path="ZPI-1").startswith("not_found: ")
     assert assistant.refusal("describe_hl7").startswith("invalid: ")
+
+
+def test_a_generated_sample_can_be_made_again_from_its_seed(assistant):
+    wanted = {"messageType": "VXU", "version": "2.4", "fields": {"PID-8": "U"}}
+    made = assistant.call("generate_sample", **wanted)
+    assert made["body"].split("\r")[1].split("|")[8] == "U"
+    assert assistant.call("generate_sample", seed=made["seed"], **wanted) == made

@@ -190,6 +190,9 @@ class Clinic:
         document = channel(source={"type": "http", "port": free_port()})
         self.orders = self.save(document)
         self.engine.control(self.orders, "deploy")
+        renaming = mapping("message.setValue('PID-5.1', planted('sent'))")
+        source = document["source"] | {"next": ["map"]}
+        self.save(document | {"source": source, "nodes": [renaming, destination()]})
         httpx2.post(
             f"http://127.0.0.1:{port_of(document)}/?family={MARKERS['query']}",
             content=admission("1"),

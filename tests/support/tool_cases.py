@@ -243,6 +243,7 @@ _SAMPLES = [
         run=("throws", 2),
     ),
     Case("clear_test_session", "full", ALWAYS, run=("fine", 1)),
+    Case("replay_channel", "full edit", ALWAYS, _on("orders"), "sent", "replay", True),
 ]
 _CONNECTION_TESTS = [
     _probe(_connection("database", "database")),
@@ -259,6 +260,7 @@ _CHECKS_AND_HELP = [
     Case("validate_expression", "read", NEVER, _given(kind="cron", expression="0 0 2 * * ?")),
     Case("validate_node_path", "read", NEVER, _given(format="json", message="{}", path="/a")),
     Case("check_script_syntax", "full", NEVER, _given(script="return 1;")),
+    Case("generate_sample", "read", NEVER, _given(messageType="ADT^A01")),
     Case("describe_hl7", "read", NEVER, _given(path="PID-5")),
     Case("get_code_wizard_reference", "read", NEVER, _given(query="getNode")),
     Case("search_help", "read", NEVER, _given(query=_SEARCHED)),

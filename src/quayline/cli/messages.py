@@ -53,13 +53,18 @@ def _search_in(context: typer.Context) -> dict[str, Any]:
 
 
 def _rule(condition: str) -> dict[str, str]:
+    path, value = path_and_value(condition, "--where")
+    return {"path": path, "equals": value}
+
+
+def path_and_value(condition: str, option: str) -> tuple[str, str]:
     start = condition.rfind("]") + 1  # a filter in the path has an = of its own
     if "=" not in condition[start:]:
         start = 0
     path, equals, value = condition[start:].partition("=")
     if not equals:
-        raise InvalidError("this has no value", place="--where", remedy="write it like PID-8=F")
-    return {"path": condition[:start] + path, "equals": value}
+        raise InvalidError("this has no value", place=option, remedy="write it like PID-8=F")
+    return condition[:start] + path, value
 
 
 @messages.command()

@@ -21,6 +21,7 @@ from quayline.operations.declare import OPERATIONS, Operation
 from quayline.operations.indexing import keep_indexing
 from quayline.operations.watching import Watching
 from quayline.pipeline.plan import Plan
+from quayline.runtime.replay.replays import Replays
 from quayline.runtime.resources import Environment, Resources
 from quayline.runtime.search import Searches
 from quayline.runtime.trials import Trials
@@ -64,6 +65,7 @@ class Engine:
         self.searches = Searches(self.store, self.runners)
         self._workers = Workers(self.resources.environment, lock)
         self.trials = Trials(self.resources, self._workers)
+        self.replays = Replays(self.resources, self._workers)
         self.saving = asyncio.Lock()
         """Held while objects or settings change."""
         self.changing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -117,6 +119,7 @@ class Engine:
         """Stop what `lead` started, but for the channels."""
         if self._tidying:
             self._tidying.cancel()
+        await self.replays.close()
         if watching := self.watching:
             self.watching = None
             await watching.stop()
@@ -197,6 +200,7 @@ class Engine:
             while True:
                 await asyncio.sleep(1)
                 self.trials.expire()
+                self.replays.expire()
                 self.runners.retire_idle(keep=0)
         finally:
             indexing.cancel()

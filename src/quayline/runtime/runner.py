@@ -9,7 +9,7 @@ import time
 import traceback
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from quayline import system
 from quayline.content import storable
@@ -26,6 +26,10 @@ from quayline.runtime.remote_world import RemoteWorld, Variables
 from quayline.runtime.trial_steps import TEST_MESSAGE_ID, TakenStep, take_step
 from quayline.runtime.wire import HEADER, PROGRESS, Kind, pack
 from quayline.scripting.effects import Effects
+
+if TYPE_CHECKING:
+    from quayline.runtime.replay.replayer import Job, Replayer, Trip
+    from quayline.storage.stored_messages import Received
 
 # Results go back at least this often, so that slow messages do not keep finished ones waiting.
 _BATCH_SECONDS = 0.05
@@ -49,6 +53,7 @@ class Runner:
         self._variables: Variables = {}
         self._library_version = ""
         self._effects: Effects | None = None
+        self._replayer: Replayer | None = None
         self._message_id = 0
         self._seconds = 0.0
 
@@ -121,6 +126,17 @@ class Runner:
             return take_step(program, node, state, first_id, self._begin)
         except Exception as error:
             return TakenStep(failure=_crash(error, self._effects or effects))
+
+    def replay(self, job: "Job", batch: Sequence["Received"]) -> "Trip":
+        from quayline.runtime.replay.replayer import Replayer  # late: few runners need it
+
+        def mark(stage: int, node: str, function: int | None, is_parsing: bool) -> None:
+            self._message_id = stage
+            self._mark(node, function, _LEAST_SECONDS_FOR_PARSING * is_parsing)
+
+        self._seconds = job.plans[0].limits.script_seconds
+        self._replayer = self._replayer or Replayer(job, self._ask, mark)
+        return self._replayer.replay(job, batch)
 
     def compute(self, seconds: float, function: Callable[..., Any], *arguments: Any) -> Any:
         """For work on users' input that has no bound on its time, such as a pattern or an XPath."""

@@ -13,6 +13,7 @@ from quayline.pipeline.asides import run_scheduled, take_in_with_scripts
 from quayline.pipeline.failures import Failure, NodeFailedError
 from quayline.pipeline.nodes import run_node
 from quayline.pipeline.outcomes import Incoming, Outcome
+from quayline.pipeline.plan import Plan
 from quayline.pipeline.program import Program
 from quayline.scripting.changes import Change, LogLine
 from quayline.scripting.effects import Effects
@@ -97,7 +98,7 @@ def _source_step(
     if len(members) == 1:
         incoming = Incoming(TEST_MESSAGE_ID, "{}", members[0].context, members[0].body)
         scope, _ = program.begin(incoming, Context.of(incoming.context), begin())
-        after = _snapshot(program, scope.message)
+        after = snapshot(program.plan, scope.message)
         return TakenStep(
             next=channel.source.next, message=after.text, after=after, state=pickle.dumps(scope)
         )
@@ -112,9 +113,9 @@ def _node_step(
 ) -> TakenStep:
     effects.entering(node, parsing=True)
     scope: Scope = pickle.loads(state) if isinstance(state, bytes) else _scope_of(program, state)
-    before = _snapshot(program, scope.message)
+    before = snapshot(program.plan, scope.message)
     step = run_node(program.nodes[node], scope, effects)
-    after = _snapshot(program, scope.message)
+    after = snapshot(program.plan, scope.message)
     new = Outcome(0, changes=effects.changes).spawned
     return TakenStep(
         next=program.onward[node] if new else step.next,
@@ -152,8 +153,8 @@ def _require_none(failures: Sequence[Failure]) -> None:
         raise NodeFailedError(failures[0])
 
 
-def _snapshot(program: Program, message: Message) -> Snapshot:
-    return Snapshot(_shown(message), program.plan.name_of(message.format))
+def snapshot(plan: Plan, message: Message) -> Snapshot:
+    return Snapshot(_shown(message), plan.name_of(message.format))
 
 
 def _shown(message: Message) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from quayline.pipeline.outcomes import Incoming
+from quayline.scripting.scope import Context
 from quayline.storage.database import Row
 from quayline.storage.pruning import PRUNING
 from quayline.storage.store import Store
@@ -50,6 +51,26 @@ class Summary(NamedTuple):
     received_at: float
     parent_id: int | None
     queue: str
+
+
+class Received(NamedTuple):
+    """A message, with all that is needed to run it again."""
+
+    id: int
+    received_at: float
+    parent_id: int
+    metadata: str
+    context: str
+    path: str | None
+    """The nodes that it went through, if it has run."""
+    is_edited: bool
+    body: bytes
+    is_frame: bool = False
+
+    @property
+    def is_member(self) -> bool:
+        """Of a frame. One that a script made has a parent too, and states its format."""
+        return bool(self.parent_id) and not Context.of(self.context).format
 
 
 class StoredMessages:
@@ -147,6 +168,16 @@ class StoredMessages:
         return list(
             map(Incoming._make, self.database.up_to(_CHUNK_BYTES, statement, (json.dumps(ids),)))
         )
+
+    def received(self, ids: Sequence[int]) -> list[Received]:
+        """The first few of those that exist, oldest first, each as last corrected."""
+        statement = f"""
+            SELECT id, received_at, coalesce(parent_id, 0), metadata, context, path,
+                edits.body IS NOT NULL, coalesce(edits.body, messages.body)
+            FROM messages LEFT JOIN routes ON routes.message_id = id
+            LEFT JOIN edits ON edits.message_id = id WHERE id {_IN} ORDER BY id"""
+        rows = self.database.up_to(_CHUNK_BYTES, statement, (json.dumps(ids),))
+        return [Received(*row) for row in rows]
 
     def rows(self, statement: str, *parameters: Any) -> list[Row]:
         return self.database.run(statement, parameters)

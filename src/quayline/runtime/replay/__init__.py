@@ -1,0 +1,1 @@
+"""Replay: stored messages run through the deployed and the saved revision, and are compared."""

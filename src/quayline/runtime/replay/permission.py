@@ -1,0 +1,56 @@
+"""Which of a channel's outside calls a replay may make."""
+
+import re
+from enum import StrEnum
+
+from quayline.connections.base import Query, Request
+from quayline.connections.database.placeholders import bare
+from quayline.errors import UnavailableError
+from quayline.scripting.world import TaggedRequest
+
+Question = Query | Request | TaggedRequest
+
+_CHANGES = {"insert", "update", "delete", "merge"}
+# SQL Server needs no semicolon between two statements.
+_SIGNS_OF_WRITING = re.compile(
+    rf"\b(?:{'|'.join(_CHANGES)}|into|nextval|setval|next value|exec|execute|call"
+    r"|create|alter|drop|truncate|grant|revoke)\b"
+)
+_SIGNS_OF_ROWS = {"returning", "output"}
+
+
+class Calls(StrEnum):
+    NONE = "none"
+    READS = "reads"
+    ANY = "any"
+
+
+class NotComparedError(UnavailableError):
+    """No script can catch this. Its cause says why the message is left out of the comparison."""
+
+
+def only_writes(query: Query) -> bool:
+    """Such a statement gives no rows, so a replay can go on without running it."""
+    words = _words(query)
+    return not _CHANGES.isdisjoint(words[:1]) and _SIGNS_OF_ROWS.isdisjoint(words)
+
+
+def require_allowed(calls: Calls, connection: str, question: Question) -> None:
+    if calls is Calls.ANY:
+        return
+    if not _only_reads(question):
+        raise NotComparedError(f"a call to {connection} that may write was not allowed")
+    if calls is Calls.NONE:
+        raise NotComparedError(f"a lookup in {connection} was not allowed")
+
+
+def _only_reads(question: Question) -> bool:
+    if isinstance(question, Query):
+        words = _words(question)
+        return words[:1] in (["select"], ["with"]) and not _SIGNS_OF_WRITING.search(" ".join(words))
+    request = question if isinstance(question, Request) else question.settings
+    return request.method in ("GET", "HEAD")
+
+
+def _words(query: Query) -> list[str]:
+    return re.findall(r"\w+", bare(" ".join(query.pieces)).lower())

@@ -1,0 +1,133 @@
+"""What a replay lets out, and what it lets an assistant do."""
+
+from contextlib import closing
+from itertools import count
+
+import apsw
+import pytest
+
+from quayline.connections.base import Query
+from quayline.runtime.replay.permission import Calls, NotComparedError, require_allowed
+from tests.support.assistant import SWITCH, Assistant, setting
+from tests.support.channels import channel, destination, mapping
+from tests.support.hl7 import admission
+from tests.support.objects import service
+from tests.support.replays import counts, fed, report_of, with_script
+from tests.support.web import Answer
+
+MESSAGES = [admission("1"), admission("2", "Lund"), admission("3")]
+NEW_FIELD = "message.setValue('PID-8', 'F')"
+
+
+def looking_up(engine, web, method):
+    """The service never gives the same answer twice. Lund needs no lookup."""
+    numbers, connection = count(), service(web.url)
+    web.on("/ward", lambda _: Answer(body=str(next(numbers))))
+    engine.save(connection)
+    script = f"""
+        if (message.getValue('PID-5.1') != 'Lund') try {{
+            const ask = () => qie.callRESTWebService('{connection["id"]}', 'ward', '{method}');
+            message.setValue('PV1-3', ask() + '-' + ask());
+        }} catch {{}}
+    """
+    document = fed(engine, channel(mapping(script), destination()), MESSAGES)
+    web.seen.clear()
+    return with_script(document, NEW_FIELD), connection["id"]
+
+
+@pytest.mark.parametrize(
+    ("method", "refused", "allowed", "reason"),
+    [
+        ("GET", "none", "reads", "a lookup in {}"),
+        ("POST", "reads", "any", "a call to {} that may write"),
+    ],
+)
+def test_a_call_needs_leave_and_is_then_made_once_for_both(
+    engine, web, method, refused, allowed, reason
+):
+    changed, connection = looking_up(engine, web, method)
+    report = report_of(engine, changed, calls=refused)
+    assert web.seen == []
+    assert report["summary"] == "PID-8 changed in 1 of 1; 2 could not be compared"
+    assert report["notes"] == [
+        f"2 could not be compared: {reason.format(connection)} was not allowed."
+    ]
+    assert counts(report_of(engine, changed, calls=allowed)) == {("field", "out", "PID-8"): 3}
+    assert len(web.seen) == 4
+
+
+def test_writes_are_compared_and_never_made(engine, tmp_path):
+    with closing(apsw.Connection(str(tmp_path / "own.db"))) as database:
+        database.execute("CREATE TABLE seen (name)")
+    url = f"sqlite://{tmp_path}/own.db"
+    engine.save({"kind": "connection", "id": "own", "type": "database", "url": url})
+
+    def writing(path):
+        script = f"""
+            qie.doQuery('own', 'INSERT INTO seen VALUES (?)', [message.getValue('{path}')]);
+            qie.writeFile('{tmp_path}/seen.txt', 'x', 'append');
+        """
+        return document | {"nodes": [mapping(script), destination()]}
+
+    document = channel(mapping(), destination())
+    with setting(engine, "scripts.folders", str(tmp_path)):
+        fed(engine, writing("PID-5.1"), MESSAGES)
+        report = report_of(engine, writing("PID-5.2"), calls="any")
+    assert counts(report) == {("effect", "a database or a file", ""): 3}
+    assert (tmp_path / "seen.txt").read_text() == "xxx"
+    with closing(apsw.Connection(str(tmp_path / "own.db"))) as database:
+        assert database.execute("SELECT count(*) FROM seen").get == 3
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "WITH gone AS (DELETE FROM t RETURNING *) SELECT * FROM gone",
+        "/* SELECT */ update t SET a = 1 RETURNING a",
+        "SELECT * INTO copy FROM t",
+        "SELECT nextval('mrn')",
+        "SELECT mrn.NEXTVAL FROM dual",
+        "SELECT NEXT VALUE FOR mrn",
+        "SELECT 1; DROP TABLE t",
+        "SELECT 1 TRUNCATE TABLE t",
+        "EXEC admit",
+        "",
+    ],
+)
+def test_sql_that_may_write_is_no_read(sql):
+    with pytest.raises(NotComparedError, match="may write"):
+        require_allowed(Calls.READS, "own", Query([sql]))
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "-- update\nselect updated FROM t WHERE a = 'delete';",
+        "WITH a AS (SELECT 1) SELECT * FROM a ORDER BY 1 OFFSET 0 ROWS FETCH NEXT 1 ROWS ONLY",
+    ],
+)
+def test_a_select_is_a_read_that_still_needs_leave(sql):
+    with pytest.raises(NotComparedError, match="a lookup in own"):
+        require_allowed(Calls.NONE, "own", Query([sql]))
+
+
+def test_an_assistant_needs_the_switch_and_for_calls_the_person(engine, web):
+    changed, _ = looking_up(engine, web, "GET")
+    engine.save(changed)
+    named = {"channelId": changed["id"]}
+    with Assistant(engine, person=False) as assistant:
+        refusal = assistant.refusal("replay_channel", **named)
+        assert refusal.startswith("content_off")
+        assert f"{engine.url}/channels/{changed['id']}/replay" in refusal
+        with setting(engine, SWITCH, True):
+            refusal = assistant.refusal("replay_channel", calls="reads", **named)
+            assert (refusal.partition(":")[0], web.seen) == ("confirmation_required", [])
+            assistant.person = True
+            result = assistant.call("replay_channel", calls="reads", **named)
+            while result["status"] == "running":
+                result = assistant.call("replay_channel", replayId=result["replayId"], **named)
+        assert result["report"]["summary"] == "PID-8 changed in 3 of 3"
+        refusal = assistant.refusal("replay_channel", replayId=result["replayId"], **named)
+        assert refusal.startswith("content_off")
+    [read] = [it for it in engine.audit() if it["type"] == "CONTENT_READ" and it["via"] == "mcp"]
+    assert (read["kind"], read["messageIds"], bool(read["patients"])) == ("replay", "1", True)
