@@ -14,7 +14,9 @@ from tests.support.engine import quayline
 SAME_STRUCTURE_IN_2_3 = {
     **dict.fromkeys(["A04", "A05", "A08", "A13", "A28", "A31"], "A01"),
     **dict.fromkeys(["S13", "S14", "S15", "S17", "S26"], "S12"),
-    "A07": "A06", "A11": "A09", "A40": "A39",
+    "A07": "A06",
+    "A11": "A09",
+    "A40": "A39",
 }
 
 

@@ -18,6 +18,7 @@ import { sentence } from "../ui/words";
 import { base64Of } from "../viewer/files";
 import { FORMAT_CHOICES, isPastedAsBase64, languageOf, useChannelFormat } from "../viewer/formats";
 import { DescriptionInput } from "./DescriptionInput";
+import { GenerateSample } from "./GenerateSample";
 import { OUTDATED_BY_SAMPLES } from "./outdated";
 
 interface Props {
@@ -30,7 +31,9 @@ export function AddSample({ channelId, onClose, onAdded }: Props) {
   const channelFormat = useChannelFormat(channelId);
   const [chosenFormat, setFormat] = useState<string | null>(null);
   const [chosenWay, setWay] = useState<string>();
-  const [description, setDescription] = useState("");
+  const [typed, setDescription] = useState<string>();
+  const [suggested, setSuggested] = useState("");
+  const description = typed ?? suggested;
   const [text, setText] = useState("");
   const [file, setFile] = useState<File | null>(null);
   const format = chosenFormat ?? channelFormat ?? "hl7";
@@ -38,8 +41,8 @@ export function AddSample({ channelId, onClose, onAdded }: Props) {
 
   async function body() {
     if (way === "upload" && file) return { content: await base64Of(file) };
-    if (way === "paste" && text.trim()) return { text };
-    throw new Error(way === "paste" ? "paste a message here" : "choose a file");
+    if (way !== "upload" && text.trim()) return { text };
+    throw new Error(way === "upload" ? "choose a file" : `${way} a message here`);
   }
 
   const adding = useMutation({
@@ -83,10 +86,20 @@ export function AddSample({ channelId, onClose, onAdded }: Props) {
               data={[
                 { value: "paste", label: "Paste" },
                 { value: "upload", label: "Upload" },
+                { value: "generate", label: "Generate" },
               ]}
             />
           </Group>
-          {way === "paste" ? (
+          {way === "generate" && (
+            <GenerateSample
+              onMade={(body, title) => {
+                setText(body);
+                setFormat("hl7");
+                setSuggested(title);
+              }}
+            />
+          )}
+          {way !== "upload" ? (
             <Input.Wrapper
               label="Message"
               labelElement="div"

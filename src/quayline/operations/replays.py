@@ -15,7 +15,7 @@ from quayline.operations.searching import about_glimpses, messages_of
 from quayline.operations.trials import StepMessage
 from quayline.runtime.replay import report
 from quayline.runtime.replay.permission import Calls
-from quayline.runtime.replay.replays import Replay, Status
+from quayline.runtime.replay.replays import Replay, ReplayStatus
 from quayline.runtime.replay.tally import Example, Group, Kind
 
 MOST_MESSAGES = 1_000_000
@@ -58,7 +58,7 @@ class OnReplay(OnChannel):
 @dataclass(frozen=True, kw_only=True)
 class ReplayProgress(Declared):
     replay_id: str
-    status: Status
+    status: ReplayStatus
     done: int
     total: int
 
@@ -118,7 +118,7 @@ async def replay_channel(call: Call, arguments: ReplayChannel) -> Replayed:
         replay.cancel()
     await replay.wait(_PATIENCE_SECONDS)
     found = None
-    if replay.status is not Status.RUNNING:
+    if replay.status is not ReplayStatus.RUNNING:
         made = _report(replay, examples=1 if call.caller.is_assistant else None)
         ids = {int(each.message_id) for group in made.groups for each in group.examples}
         found = Content(made, "replay", await _about(call, channel_id, ids))
@@ -209,7 +209,7 @@ async def _about(call: Call, channel_id: str, message_ids: set[int]) -> dict[str
 
 def _progress(replay: Replay) -> ReplayProgress:
     done = replay.tally.done  # a batch is replayed whole, and so may add to the total
-    total = done if replay.status is Status.DONE else max(replay.total, done)
+    total = done if replay.status is ReplayStatus.DONE else max(replay.total, done)
     return ReplayProgress(replay_id=replay.id, status=replay.status, done=done, total=total)
 
 

@@ -33,7 +33,7 @@ _MOST_KEPT = 10
 _READS = ("variable", "channel_cache", "channel_cache_keys", "shared_cache", "check_channel")
 
 
-class Status(StrEnum):
+class ReplayStatus(StrEnum):
     RUNNING = "running"
     DONE = "done"
     CANCELLED = "cancelled"
@@ -48,7 +48,7 @@ class Replay:
     last: int
     calls: Calls
     id: str = field(default_factory=lambda: secrets.token_hex(8))
-    status: Status = Status.RUNNING
+    status: ReplayStatus = ReplayStatus.RUNNING
     stop_reason: str | None = None
     total: int = 0
     tally: Tally = field(default_factory=Tally)
@@ -60,8 +60,8 @@ class Replay:
         return self.plans[0].channel.id
 
     def cancel(self) -> None:
-        if self.task and self.status is Status.RUNNING:
-            self.status = Status.CANCELLED
+        if self.task and self.status is ReplayStatus.RUNNING:
+            self.status = ReplayStatus.CANCELLED
             self.task.cancel()
 
     async def wait(self, seconds: float) -> None:
@@ -88,7 +88,7 @@ class Replays:
         for each in self._replays.values():
             if (each.owner, each.channel_id) == (replay.owner, replay.channel_id):
                 each.cancel()
-        ended = [each for each in self._replays.values() if each.status is not Status.RUNNING]
+        ended = [each for each in self._replays.values() if each.status is not ReplayStatus.RUNNING]
         if len(self._replays) - len(ended) >= MOST_RUNNING:
             cause = f"{MOST_RUNNING} replays are running, and more would slow the live channels"
             raise RunInProgressError(cause, remedy="try again when one has ended")
@@ -125,12 +125,15 @@ class Replays:
                 replay.total = len(ids := await latest(search, replay.last))
                 batches = received(search, ids, replay.plans, replay.tally)
                 await _compare(replay, batches, runners, _Host(hosts, replay.calls))
-            replay.status = Status.DONE
+            replay.status = ReplayStatus.DONE
         except QuaylineError as error:
-            replay.status, replay.stop_reason = Status.STOPPED, str(error)
+            replay.status, replay.stop_reason = ReplayStatus.STOPPED, str(error)
         except Exception:
             log.exception("a replay of channel %s failed", replay.channel_id)
-            replay.status, replay.stop_reason = Status.STOPPED, "the engine failed; see its log"
+            replay.status, replay.stop_reason = (
+                ReplayStatus.STOPPED,
+                "the engine failed; see its log",
+            )
         finally:
             await runners.close()
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from quayline.documents.channel import Channel
 from quayline.formats.base import WHOLE
 from quayline.runtime.replay.comparing import NOWHERE
-from quayline.runtime.replay.replays import Replay, Status
+from quayline.runtime.replay.replays import Replay, ReplayStatus
 from quayline.runtime.replay.tally import Group, Kind, Tally
 
 _FIELDS_IN_SUMMARY = 3
@@ -39,7 +39,7 @@ def summary(replay: Replay) -> str:
         parts.append(f"no difference in {tally.compared:,}" if tally.compared else "none compared")
     if left_out := tally.not_compared.total():
         parts.append(f"{left_out:,} could not be compared")
-    if replay.status is not Status.DONE:
+    if replay.status is not ReplayStatus.DONE:
         parts.append(f"{replay.status} with {max(replay.total - tally.done, 0):,} to go")
     text = "; ".join(parts)
     return text if fields else text[0].upper() + text[1:]

@@ -106,7 +106,13 @@ def document(story: Story, event: str) -> Iterator[str]:
 def vaccination(story: Story, event: str) -> Iterator[str]:
     (vaccine, amount), given = story.random.choice(vocabulary.VACCINES), stamp(story.admitted)
     fields = {
-        1: 0, 2: 1, 3: given, 4: given, 5: vaccine, 6: amount, 7: "mL^^UCUM",
+        1: 0,
+        2: 1,
+        3: given,
+        4: given,
+        5: vaccine,
+        6: amount,
+        7: "mL^^UCUM",
         9: "00^New immunization record^NIP001",
         10: story.doctor,
         15: story.new_id("L", 5),
