@@ -1,4 +1,4 @@
-"""Copies a data folder while its engine runs, and makes a new one from such a copy."""
+"""Copies a data folder while its engine runs, restores such a copy, or moves to PostgreSQL."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""`backup` and `restore`."""
+"""`backup`, `restore` and `move-to-postgresql`."""
 
 import signal
 import sys
@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from quayline.backups import Report
-from quayline.cli.engines import Data, call, local_folder
+from quayline.cli.engines import Data, Database, call, local_folder
+from quayline.errors import InvalidError
 from quayline.limits import MIB
 
 if TYPE_CHECKING:
@@ -35,6 +36,9 @@ def backup(
     from quayline.backups.taking import take_backup
 
     folder = local_folder()
+    if folder.database or folder.database_note.exists():
+        remedy = "back that up with pg_dump or your provider's snapshots, and keep the key apart"
+        raise InvalidError("this engine's data is in PostgreSQL", remedy=remedy)
     call("record_backup")
     with _progress() as report:
         manifest = take_backup(
@@ -60,6 +64,9 @@ def restore(
     from quayline.backups.restoring import check_backup, restore_backup
 
     folder = local_folder()
+    if folder.database and not check:
+        remedy = "unset QUAYLINE_DATABASE to restore it, then use quayline move-to-postgresql"
+        raise InvalidError("a backup is restored into SQLite files", remedy=remedy)
     with _progress() as report:
         if check:
             manifest = check_backup(source, report)
@@ -70,6 +77,19 @@ def restore(
     else:
         print(f"Restored to {folder.path}: {_described(manifest)}.")
         print('Its channels are stopped. After "quayline serve", use "quayline channel start ID".')
+
+
+@app.command()
+def move_to_postgresql(database: Database = None, data: Data = None) -> None:
+    """Copy a stopped engine into an empty PostgreSQL database, whole, and check the copy."""
+    from quayline.backups.moving import move_to_postgres
+
+    folder = local_folder()
+    with _progress() as report:
+        moved = move_to_postgres(folder, report)
+    print(f"Moved to {moved.database}, and compared: {moved.rows:,} rows.")
+    print("Start the engine on the same data folder, with that database: quayline serve --database")
+    print(f"The .db files in {folder.path} are no longer used. They hold patient data.")
 
 
 def _described(manifest: "Manifest") -> str:

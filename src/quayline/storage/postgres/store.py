@@ -5,12 +5,16 @@ from typing import Any
 
 import psycopg
 
+from quayline.errors import UnavailableError
 from quayline.storage.folder import DataFolder, write_privately
 from quayline.storage.postgres.channel_schema import ChannelSchema
 from quayline.storage.postgres.pools import BlockingPool, Pool
 from quayline.storage.postgres.schema import Schema
 from quayline.storage.postgres.server import SECONDS_TO_ANSWER, Server
 from quayline.storage.postgres.session import COMMON, Part
+
+MOVING = "moving"
+"""The note that keeps engines out of a database."""
 
 _CONNECTIONS_FOR_CHANNELS = 5
 _CONNECTIONS_FOR_THREADS = 3
@@ -38,7 +42,11 @@ class PostgresStore:
 
     def open(self, kind: str, channel_id: str = "") -> Schema:
         if not self._is_checked:
-            self._common.migrate()
+            self.common.migrate()
+            if self.note(MOVING) is not None:
+                remedy = "let quayline move-to-postgresql finish, or run it again"
+                cause = "a move into this database is not finished"
+                raise UnavailableError(cause, place=self.name, remedy=remedy)
             self._is_checked = True
         schema = self.schema(kind, channel_id)
         schema.migrate()
@@ -63,13 +71,13 @@ class PostgresStore:
             self.schema(kind, channel_id).drop()
 
     def note(self, name: str) -> bytes | None:
-        data: bytes | None = self._common.one("SELECT data FROM notes WHERE name = ?", (name,))
+        data: bytes | None = self.common.one("SELECT data FROM notes WHERE name = ?", (name,))
         return data
 
     def set_note(self, name: str, data: bytes) -> None:
         statement = """INSERT INTO notes VALUES (?, ?)
             ON CONFLICT (name) DO UPDATE SET data = excluded.data"""
-        self._common.run(statement, (name, data))
+        self.common.run(statement, (name, data))
 
     def adopt(self, folder: DataFolder) -> None:
         note = f"{self.name}\n".encode()
@@ -81,5 +89,6 @@ class PostgresStore:
             pool.close()
 
     @property
-    def _common(self) -> Schema:
+    def common(self) -> Schema:
+        """What belongs to no file of SQLite's."""
         return Schema(self._for_loop, COMMON, sync_each_commit=True)
