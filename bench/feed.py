@@ -1,6 +1,8 @@
 """Times the reference feed through the engine and through the bare relay, in turn.
 
-python -m bench.feed [--rounds 5] [--work NAME...]
+python -m bench.feed [--rounds 5] [--work NAME...] [--database]
+
+With --database, an engine on PostgreSQL takes turns with one on SQLite.
 """
 
 import argparse
@@ -10,8 +12,8 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -20,6 +22,7 @@ import psutil
 from rich.console import Console
 from rich.table import Table
 
+from tests.support.databases import Postgres
 from tests.support.engine import Engine, eventually, free_port
 from tests.support.reference import TOOLS, Reference, feed_command
 
@@ -37,14 +40,27 @@ class Subject:
     sink_port: int
 
 
+Start = Callable[[Path], AbstractContextManager[Subject]]
+
+
 @contextmanager
-def engine_in(folder: Path) -> Iterator[Subject]:
-    engine = Engine(folder).start()
+def engine_in(folder: Path, database: str = "") -> Iterator[Subject]:
+    engine = Engine(folder, database=database).start()
     try:
         reference = Reference(engine)
         yield Subject(engine.process.pid, reference.port, reference.sink_port)
     finally:
         engine.stop()
+
+
+@contextmanager
+def engine_on_postgres_in(folder: Path) -> Iterator[Subject]:
+    """The server has PostgreSQL's defaults, syncs to the same disk, and shares the cores."""
+    with (
+        Postgres(folder.parent, fsync="on", shared_buffers="128MB") as server,
+        engine_in(folder, server.new_database()) as subject,
+    ):
+        yield subject
 
 
 @contextmanager
@@ -95,19 +111,19 @@ def measure(subject: Subject, work: tuple[str, ...]) -> dict[str, float]:
     return json.loads(feed.stdout) | {"megabytes": max([*readings, megabytes(subject.pid)])}
 
 
-def compare(name: str, rounds: int, scratch: str | None) -> list[str]:
-    ours, relays = [], []
+def compare(name: str, pair: tuple[Start, Start], rounds: int, scratch: str | None) -> list[str]:
+    ours, theirs = [], []
     for number in range(1, rounds + 1):
         print(f"{name}: round {number} of {rounds}", file=sys.stderr)
-        for start, results in ((engine_in, ours), (relay_in, relays)):
+        for start, results in zip(pair, (ours, theirs), strict=True):
             with tempfile.TemporaryDirectory(dir=scratch) as folder, start(Path(folder)) as subject:
                 results.append(measure(subject, WORK[name]))
 
     def both(key: str, digits: int) -> str:
-        middles = (median(each[key] for each in results) for results in (ours, relays))
+        middles = (median(each[key] for each in results) for results in (ours, theirs))
         return " / ".join(f"{middle:,.{digits}f}" for middle in middles)
 
-    ratios = [a["per_second"] / b["per_second"] for a, b in zip(ours, relays, strict=True)]
+    ratios = [a["per_second"] / b["per_second"] for a, b in zip(ours, theirs, strict=True)]
     return [
         name,
         both("per_second", 0),
@@ -123,11 +139,15 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--work", nargs="+", choices=WORK, default=list(WORK))
     parser.add_argument("--folder", help="the disk to measure on; by default the temporary folder")
+    parser.add_argument("--database", action="store_true", help="compare PostgreSQL with SQLite")
     arguments = parser.parse_args()
+    title, pair = "Engine / bare relay", (engine_in, relay_in)
+    if arguments.database:
+        title, pair = "PostgreSQL / SQLite", (engine_on_postgres_in, engine_in)
     headings = ["Work", "Messages a second", "Ratio", "ACK p50, ms", "ACK p99, ms", "PSS, MB"]
-    table = Table(*headings, title="Engine / bare relay, medians")
+    table = Table(*headings, title=f"{title}, medians")
     for name in arguments.work:
-        table.add_row(*compare(name, arguments.rounds, arguments.folder))
+        table.add_row(*compare(name, pair, arguments.rounds, arguments.folder))
     Console(width=120).print(table)
 
 

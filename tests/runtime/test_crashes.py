@@ -15,6 +15,7 @@ from tests.support.engine import Engine, RefusedError, eventually
 from tests.support.hl7 import admission
 from tests.support.peers import send
 from tests.support.reference import Reference, verdict
+from tests.support.stores import sqlite_only
 
 
 def wait_for_traffic(engine):
@@ -47,6 +48,7 @@ def test_kills_at_random_moments_lose_nothing_and_repeat_one_message_at_most(own
     assert own_engine.errors("reference") == {}
 
 
+@sqlite_only
 @pytest.mark.skipif(sys.platform != "linux", reason="strace is Linux's")
 def test_the_system_calls_show_each_message_synced_before_its_ack_and_its_mark(tmp_path):
     assert shutil.which("strace"), "install strace"

@@ -39,7 +39,8 @@ class Server:
     scheme: ClassVar[str]
     stop_signal: ClassVar[int]
 
-    def __init__(self):
+    def __init__(self, parent="/tmp"):
+        self._parent = parent
         self.port = free_port()
         self.url = f"{self.scheme}://127.0.0.1:{self.port}/clinic"
         self.authority = Authority()
@@ -55,7 +56,7 @@ class Server:
         return {"url": self.url, "username": self.username, "password": self.password}
 
     def __enter__(self):
-        self.folder = Path(tempfile.mkdtemp(prefix=f"quayline-{self.scheme}-", dir="/tmp"))
+        self.folder = Path(tempfile.mkdtemp(prefix=f"quayline-{self.scheme}-", dir=self._parent))
         try:
             self._own(self.folder)
             identity = self.authority.issue()
@@ -156,6 +157,11 @@ class Postgres(Server):
     scheme = "postgresql"
     stop_signal = signal.SIGINT
 
+    def __init__(self, parent="/tmp", **options):
+        """`options` are the server's, and override those that make it quick and small."""
+        super().__init__(parent)
+        self._options = options
+
     def connect(self):
         return pg8000.dbapi.connect(
             self.username, "127.0.0.1", "clinic", self.port, self.password, ssl_context=False
@@ -193,7 +199,7 @@ class Postgres(Server):
             "ssl_cert_file": self.folder / "certificate.pem",
             "ssl_key_file": self.folder / "key.pem",
         }
-        options = [f"--{name}={value}" for name, value in settings.items()]
+        options = [f"--{name}={value}" for name, value in (settings | self._options).items()]
         return [self._program("postgres"), "-D", "data", *options]
 
 

@@ -6,9 +6,32 @@ from contextlib import contextmanager
 
 import pytest
 
+_TRIGGER = "CREATE OR REPLACE FUNCTION disk() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN {}; END$$"
+
+
+def disk_full(engine):
+    return _database_full(engine) if engine.database else _files_full(engine)
+
 
 @contextmanager
-def disk_full(engine):
+def _database_full(engine):
+    """Each write to a channel's tables gets the error that a full disk gives."""
+    with engine.store.connect() as database:
+        database.execute(_TRIGGER.format("RAISE disk_full"))
+        tables = "SELECT schemaname, tablename FROM pg_tables WHERE schemaname ~ '_messages_'"
+        for schema, table in database.execute(tables).fetchall():
+            database.execute(
+                f"""CREATE OR REPLACE TRIGGER disk BEFORE INSERT OR UPDATE OR DELETE
+                ON "{schema}".{table} EXECUTE FUNCTION disk()"""
+            )
+        try:
+            yield
+        finally:
+            database.execute(_TRIGGER.format("RETURN NULL"))
+
+
+@contextmanager
+def _files_full(engine):
     if sys.platform != "linux":
         pytest.skip("only Linux can limit another process")
     workers = engine.processes("worker")
