@@ -42,6 +42,19 @@ OPTIONS = (
         "QUAYLINE_DATA=/var/lib/quayline quayline serve",
     ),
     StartUpOption(
+        "--database",
+        "PostgreSQL database",
+        "Keep everything in PostgreSQL: postgresql://USER@HOST/NAME. Also QUAYLINE_DATABASE,"
+        " which keeps a password out of the list of processes.",
+        "quayline serve --database postgresql://quayline@db.example.org/quayline",
+    ),
+    StartUpOption(
+        "QUAYLINE_DATABASE",
+        "PostgreSQL database, from the environment",
+        "An environment variable: the database's URL, unless --database gives one.",
+        'QUAYLINE_DATABASE="$(cat /run/secrets/quayline-database)" quayline serve',
+    ),
+    StartUpOption(
         "QUAYLINE_KEY",
         "Key for secrets",
         "An environment variable: the key that encrypts passwords, as 32 bytes in URL-safe Base64."
