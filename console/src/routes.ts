@@ -17,6 +17,7 @@ import {
 import type { RouteObject } from "react-router";
 import { ADMIN_ROUTE } from "./admin/routes";
 import { CHANNEL_ROUTES } from "./channel/tabs";
+import { LIBRARY_ROUTES } from "./library/routes";
 import type { Place } from "./shell/Frame";
 import { page } from "./shell/start";
 
@@ -52,6 +53,7 @@ export const ROUTES: RouteObject[] = [
   },
 
   // Building
+  ...LIBRARY_ROUTES,
 
   // Tools
   { path: "tools/:toolId?", lazy: page(() => import("./lookup/ToolsPage"), "ToolsPage") },

@@ -24,6 +24,9 @@ export const CHANNEL_ROUTES: RouteObject[] = [
   { path: "cache", lazy: page(() => import("../logs/Caches"), "ChannelCacheTab") },
 
   // Building
+  { path: "edit", lazy: page(() => import("../editor/EditorTab"), "EditorTab") },
+  { path: "history", lazy: page(() => import("../editor/HistoryTab"), "HistoryTab") },
+
   // Samples, tests and messages
   { path: "samples", lazy: page(() => import("../samples/SamplesTab"), "SamplesTab") },
   { path: "test", lazy: page(() => import("../testing/TestTab"), "TestTab") },

@@ -100,7 +100,7 @@ function Welcome() {
   const { administrator } = usePerson();
   const actions = (
     <>
-      <Button component={Link} to="/channels/new" leftSection={<IconPlus size={14} />}>
+      <Button component={Link} to="/channels/+new" leftSection={<IconPlus size={14} />}>
         New channel
       </Button>
       {administrator && (

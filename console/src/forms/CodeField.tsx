@@ -4,7 +4,8 @@ import { useMemo } from "react";
 import type { Language } from "../code/appearance";
 import { CodeEditor, type Mark } from "../code/CodeEditor";
 import { ScriptEditor } from "../code/ScriptEditor";
-import { type FieldProps, useInputProps } from "./context";
+import { NodeLookupButton } from "../lookup/NodeLookupButton";
+import { type FieldProps, useForm, useInputProps } from "./context";
 import { textOf } from "./json";
 import { lineOf } from "./problems";
 import { checks, type Schema } from "./schema";
@@ -17,6 +18,7 @@ export function languageOf(name: string, schema: Schema): Language | undefined {
 
 export function CodeField({ fill, ...props }: FieldProps & { fill?: boolean }) {
   const { readOnly, ...wrapper } = useInputProps(props);
+  const { channelId, format } = useForm();
   const language = languageOf(props.name, props.schema);
   const found = JSON.stringify(
     props.problems.filter(lineOf).map((each) => ({ ...lineOf(each), message: each.cause })),
@@ -38,7 +40,15 @@ export function CodeField({ fill, ...props }: FieldProps & { fill?: boolean }) {
       data-fill={fill || undefined}
     >
       {language === "javascript" ? (
-        <ScriptEditor {...editor} />
+        <ScriptEditor
+          {...editor}
+          tools={(insert) => (
+            <NodeLookupButton
+              {...{ channelId, format }}
+              onPick={(path) => insert(JSON.stringify(path))}
+            />
+          )}
+        />
       ) : (
         <CodeEditor {...editor} language={language} />
       )}

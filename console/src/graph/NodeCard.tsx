@@ -54,12 +54,21 @@ export function NodeCard({ data, isConnectable }: NodeProps<Card>) {
             {gistOf(node)}
           </Text>
         </span>
-        {problems.length > 0 && (
-          <Badge component="span" color="red" variant="filled" size="sm" radius="xl" px={6}>
-            {problems.length}
-          </Badge>
-        )}
       </Body>
+      {problems.length > 0 && (
+        <Badge
+          aria-hidden
+          className="node-problems"
+          color="red"
+          variant="filled"
+          size="sm"
+          radius="xl"
+          px={6}
+        >
+          {" "}
+          {problems.length}{" "}
+        </Badge>
+      )}
       {node.outlets.map((outlet, index) => {
         const left = `${((index + 0.5) / node.outlets.length) * 100}%`;
         return (

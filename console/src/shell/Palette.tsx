@@ -30,7 +30,7 @@ export function Palette({ places }: { places: Place[] }) {
   const actions: SpotlightActionData[] = [
     ...tabs.map((tab) => go(tab.label, `/channels/${openId}/${tab.to}`, "this channel")),
     ...usePlaces(places).map((place) => go(place.label, place.to, "page")),
-    ...(can("edit") ? [go("New channel", "/channels/new", "page")] : []),
+    ...(can("edit") ? [go("New channel", "/channels/+new", "page")] : []),
     ...objects.map((each) => go(each.id, `/${each.kind}s/${each.id}`, each.kind)),
     { id: "theme", label: `Use the ${otherTheme} theme`, onClick: toggleColorScheme },
     { id: "sign-out", label: "Sign out", onClick: signOut },

@@ -15,7 +15,7 @@ from quayline.errors import ForbiddenError, InvalidError, ProblemsError, Quaylin
 from quayline.operations import sample_bodies
 from quayline.operations.call import Arguments, Call
 from quayline.operations.declare import Effect, operation
-from quayline.operations.drafts import Draft, draft_of
+from quayline.operations.drafts import Draft, draft_of, redirected_passwords
 from quayline.operations.objects import OnObject
 from quayline.operations.paging import Paged
 from quayline.operations.samples import body_of
@@ -72,6 +72,10 @@ async def apply_documents(call: Call, arguments: Apply) -> Applied:
             with _gathering(problems, filed.file):
                 drafts.append(draft_of(call, filed.document, from_file=True))
                 drafts[-1].file = filed.file
+                # Else an import and a Test button would send a saved password elsewhere.
+                if call.caller.via == "console":
+                    moved = redirected_passwords(call, drafts[-1])
+                    problems += [each.in_file(filed.file) for each in moved]
         saving = Saving(call, drafts)
         with _gathering(problems, ""):
             saving.check()

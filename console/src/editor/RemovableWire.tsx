@@ -1,0 +1,42 @@
+// A link with a button that removes it.
+import { ActionIcon } from "@mantine/core";
+import { IconX } from "@tabler/icons-react";
+import { BaseEdge, EdgeLabelRenderer, type EdgeProps, getBezierPath } from "@xyflow/react";
+import { createContext, type ReactNode, useContext, useState } from "react";
+import type { Wire } from "../graph/ChannelGraph";
+import type { Link } from "../graph/links";
+
+export const Unlink = createContext<(link: Link) => void>(() => undefined);
+
+function RemovableWire({ data, ...ends }: EdgeProps<Wire>): ReactNode {
+  const unlink = useContext(Unlink);
+  const [isNear, setNear] = useState(false);
+  const [path, x, y] = getBezierPath(ends);
+  const link = data?.link as Link;
+  return (
+    <g
+      data-link={JSON.stringify(link)}
+      onPointerEnter={() => setNear(true)}
+      onPointerLeave={() => setNear(false)}
+    >
+      <BaseEdge path={path} interactionWidth={28} />
+      <EdgeLabelRenderer>
+        <ActionIcon
+          variant="default"
+          size={20}
+          radius="xl"
+          className="unlink nopan"
+          data-near={isNear || undefined}
+          data-link={JSON.stringify(link)}
+          style={{ left: x - 10, top: y - 6 }}
+          aria-label={`Remove the link from ${link.from} to ${link.to}`}
+          onClick={() => unlink(link)}
+        >
+          <IconX size={12} />
+        </ActionIcon>
+      </EdgeLabelRenderer>
+    </g>
+  );
+}
+
+export const WIRE_TYPES = { default: RemovableWire };
