@@ -93,7 +93,8 @@ def test_a_message_shows_its_fields_outputs_and_responses(open_console, engine, 
     for _ in range(3):
         tree.press("ArrowDown")
     expect(page.get_by_role("region", name="Selected field")).to_contain_text("PID-5")
-    expect(page.get_by_text("map → out")).to_be_visible()
+    page.get_by_role("button", name="Path source, map, out").click()
+    expect(page.locator("[data-node=map]")).to_have_attribute("data-state", "visited")
 
     page.get_by_role("button", name="To out").click()
     page.reload()

@@ -84,6 +84,15 @@ def test_a_long_message_comes_a_page_at_a_time(engine):
     assert view(engine, "text", None, {"text": text}, whole=True)["text"] == text
 
 
+def test_large_messages_of_one_size_do_not_share_a_tree(engine):
+    def family_in(name):
+        text = admission("1", name).decode() + f"NTE|1||{'x' * 600_000}\r"
+        return view(engine, "nodes", None, {"text": text}, path="PID-5")["nodes"][0]["value"]
+
+    names = ["Alder", "Alder", "Birch", "Alder"]
+    assert list(map(family_in, names)) == names
+
+
 def test_what_does_not_parse_or_decode_is_still_shown(engine):
     channel_id, sample, _ = with_sample(engine, b"Ren\xe9e is no HL7")
     assert view(engine, "nodes", channel_id, sample)["fault"]

@@ -123,7 +123,7 @@ function Results({ heading, rows }: { heading: string[]; rows: string[][] }) {
       <Table
         verticalSpacing={4}
         horizontalSpacing="sm"
-        className="content"
+        className="results"
         data={{ head: heading, body: rows }}
       />
     </Paper>

@@ -1,5 +1,5 @@
 // A channel's error queue, grouped by the kind of error and the node that it happened at.
-import { Badge, Button, Group, Paper, Text, Title, UnstyledButton } from "@mantine/core";
+import { Badge, Button, Group, Loader, Paper, Text, Title, UnstyledButton } from "@mantine/core";
 import { useDidUpdate } from "@mantine/hooks";
 import { IconCircleCheck } from "@tabler/icons-react";
 import { useSearchParams } from "react-router";
@@ -124,6 +124,7 @@ function ErrorsOfCause({ cause }: { cause: Cause }) {
         <Title order={2} flex={1}>
           {nameOf(cause)}
         </Title>
+        {resolving.isPending && <Loader size={16} />}
         {query.hasNextPage && (
           <Button variant="default" onClick={() => query.refetch()}>
             Refresh

@@ -21,6 +21,8 @@ export interface Form {
   before?: Viewed;
 }
 
+export const PATH = "path";
+
 const STATES: Record<string, string> = { delivered: "green", waiting: "orange", failed: "red" };
 
 export function formsOf({ messageId, receivedAt, edited, outputs }: History): [Form, ...Form[]] {
@@ -55,7 +57,8 @@ export function formsOf({ messageId, receivedAt, edited, outputs }: History): [F
 interface Props {
   channelId: string;
   history: History;
-  shown: Form;
+  /** The id of a form, or PATH. */
+  shown: string;
   onShow: (id: string) => void;
 }
 
@@ -82,7 +85,7 @@ export function Journey({ channelId, history, shown, onShow }: Props) {
           <UnstyledButton
             key={form.id}
             className="choice"
-            aria-current={form.id === shown.id}
+            aria-current={form.id === shown}
             onClick={() => onShow(form.id)}
           >
             <Group justify="space-between" wrap="nowrap" gap="xs">
@@ -100,9 +103,22 @@ export function Journey({ channelId, history, shown, onShow }: Props) {
             </Text>
           </UnstyledButton>
         ))}
+        {path.length > 0 && (
+          <UnstyledButton
+            className="choice"
+            aria-current={shown === PATH}
+            onClick={() => onShow(PATH)}
+          >
+            <Text size="sm" fw={500}>
+              Path
+            </Text>
+            <Text size="xs" c="dimmed">
+              {path.join(", ")}
+            </Text>
+          </UnstyledButton>
+        )}
       </nav>
       <Stack gap="sm" p="sm">
-        {path.length > 0 && <Fact name="Path">{path.join(" → ")}</Fact>}
         {discardedBy && <Fact name="Discarded by">{discardedBy}</Fact>}
         {parentId && <Fact name="Made from">{link(parentId)}</Fact>}
         {childIds.length > 0 && <Fact name="Gave rise to">{childIds.map(link)}</Fact>}

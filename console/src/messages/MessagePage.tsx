@@ -3,7 +3,7 @@ import { ActionIcon, Button, Group, Paper, Stack, Title } from "@mantine/core";
 import { useDidUpdate } from "@mantine/hooks";
 import { IconArrowLeft } from "@tabler/icons-react";
 import { useMutation } from "@tanstack/react-query";
-import { useRef, useState } from "react";
+import { lazy, Suspense, useRef, useState } from "react";
 import { Link, useLocation, useNavigate, useParams } from "react-router";
 import { call, type Result } from "../api/client";
 import { refresh, useApi } from "../api/hooks";
@@ -17,9 +17,11 @@ import { MessageViewer } from "../viewer/MessageViewer";
 import { EditAndResubmit } from "./EditAndResubmit";
 import { ExportButton } from "./ExportButton";
 import { FailureNote } from "./FailureNote";
-import { formsOf, Journey } from "./Journey";
+import { formsOf, Journey, PATH } from "./Journey";
 import { QueueBadge } from "./QueueBadge";
 import { type Resolution, useResolving } from "./resolving";
+
+const PathGraph = lazy(() => import("./PathGraph"));
 
 export function MessagePage() {
   const { channelId } = useChannel();
@@ -59,6 +61,7 @@ function Message({ history }: { history: Result<"get_message_history"> }) {
   const failures = hasFailed && error ? [error, ...(error.others ?? [])] : [];
   const forms = formsOf(history);
   const shown = forms.find((each) => each.id === asked) ?? forms[0];
+  const showsPath = asked === PATH && history.path.length > 0;
   const resolving = useResolving();
   const resolve = (action: Resolution["action"]) =>
     resolving.isPending || resolving.mutate({ channelId, action, messageIds: [messageId] });
@@ -99,19 +102,30 @@ function Message({ history }: { history: Result<"get_message_history"> }) {
       </Stack>
       <div className="split">
         <Paper withBorder className="pane">
-          <Journey channelId={channelId} history={history} shown={shown} onShow={setShown} />
+          <Journey
+            channelId={channelId}
+            history={history}
+            shown={showsPath ? PATH : shown.id}
+            onShow={setShown}
+          />
         </Paper>
         <Paper withBorder className="pane">
-          <MessageViewer
-            key={shown.id}
-            subject={{ channelId, message: shown.message }}
-            before={shown.before}
-            labels={[
-              shown.before?.which === "edited" ? "As corrected" : "As received",
-              shown.title,
-            ]}
-            title={<Title order={3}>{shown.title}</Title>}
-          />
+          {showsPath ? (
+            <Suspense>
+              <PathGraph channelId={channelId} history={history} failed={failures[0]?.node} />
+            </Suspense>
+          ) : (
+            <MessageViewer
+              key={shown.id}
+              subject={{ channelId, message: shown.message }}
+              before={shown.before}
+              labels={[
+                shown.before?.which === "edited" ? "As corrected" : "As received",
+                shown.title,
+              ]}
+              title={<Title order={3}>{shown.title}</Title>}
+            />
+          )}
         </Paper>
       </div>
       {isEditing && (

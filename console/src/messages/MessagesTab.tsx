@@ -52,7 +52,12 @@ export function MessagesTab() {
           if (isRepeated) void refresh("browse_messages");
         }}
       />
-      <Paper withBorder className="pane" mih={240}>
+      <Paper
+        withBorder
+        className="pane"
+        mih={240}
+        display={query.error && !query.data ? "none" : undefined}
+      >
         <div className="pane-bar">
           <Text size="sm" fw={600} role="status">
             {selected.length > 0 && `${number(selected.length)} selected of `}

@@ -96,7 +96,7 @@ export function SearchForm({ channelId, criteria, error, onSearch }: Props) {
           />
           <TextInput label="Received from" w={182} {...moment("from")} />
           <TextInput label="Received before" w={182} {...moment("to")} />
-          <Button type="submit" mt={25} leftSection={<IconSearch size={14} />}>
+          <Button type="submit" mt={22} leftSection={<IconSearch size={14} />}>
             Search
           </Button>
         </Group>

@@ -50,11 +50,13 @@ export function SamplesTab() {
             );
           }
           return (
-            <div className="split">
+            <div className="split" style={{ "--list-width": "310px" } as React.CSSProperties}>
               <Paper withBorder className="pane">
                 <div className="pane-bar">
-                  <Group gap={4} flex={1} h={30}>
-                    <Title order={2}>{count(samples.length, "sample")}</Title>
+                  <Group gap={4} flex={1} h={30} wrap="nowrap">
+                    <Title order={2} textWrap="nowrap">
+                      {count(samples.length, "sample")}
+                    </Title>
                     <HelpLink page={HELP} />
                   </Group>
                   {add}

@@ -1,5 +1,5 @@
 // Steps a sample through the saved channel.
-import { Button, Group, Paper, Select, Stack, Text } from "@mantine/core";
+import { Button, Group, Paper, Select, Stack } from "@mantine/core";
 import {
   IconFileText,
   IconFlask,
@@ -142,10 +142,9 @@ function Testing({ samples }: { samples: Sample[] }) {
             Start over
           </Button>
         )}
-        <Text size="xs" c="dimmed" ml="auto">
-          Runs the saved channel. Lookups are real, and nothing is delivered.
-        </Text>
-        <HelpLink page={HELP} />
+        <Group ml="auto">
+          <HelpLink page={HELP} />
+        </Group>
       </Group>
       <ErrorNote error={run?.error ?? saved.error} mb="sm" />
       <div className="split" style={{ "--list-width": "320px" } as React.CSSProperties}>
@@ -178,8 +177,8 @@ function Testing({ samples }: { samples: Sample[] }) {
         ) : (
           <Paper withBorder>
             <EmptyState icon={IconFlask} title="Step a sample through the channel" help={HELP}>
-              Press Start. Each step runs one node, and shows the fields that it changed. You can
-              edit and save a node between steps.
+              Each step runs one node of the saved channel, and shows the fields that it changed.
+              Lookups really run, but nothing is queued or delivered.
             </EmptyState>
           </Paper>
         )}

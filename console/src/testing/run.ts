@@ -21,6 +21,8 @@ const KEY = "test run";
 // All of a browser's tabs share a session, and so a run. This item says whose it is.
 const OWNER = "quayline-test-run";
 
+let underWay = Promise.resolve();
+
 export function useRun(channelId: string) {
   const [run] = useRemembered<Run | undefined>(KEY, undefined);
   return run?.channelId === channelId ? run : undefined;
@@ -34,7 +36,10 @@ export async function start(channelId: string, sampleId: string, toTheEnd: boole
   const run = { id: `${Math.random()}`, channelId, sampleId, steps: [], busyWith: "source" };
   localStorage.setItem(OWNER, run.id);
   remember<Run>(KEY, run);
+  const earlier = underWay;
   await guarded(run.id, async () => {
+    // A request of the run before must not arrive late, and act on this one.
+    await Promise.allSettled([call("clear_test_session", {}), earlier]);
     await call("clear_test_session", {});
     await take(run.id, { channelId, sampleId }, toTheEnd);
   });
@@ -56,7 +61,7 @@ export async function stop(run: Run) {
     halted: `You stopped the run at ${run.busyWith}.`,
     busyWith: undefined,
   }));
-  await call("clear_test_session", {});
+  await tracked(call("clear_test_session", {}));
 }
 
 /** A run to the end pauses where the path splits. */
@@ -73,10 +78,15 @@ async function take(id: string, asked: Arguments<"test_step">, toTheEnd: boolean
 
 async function guarded(id: string, work: () => Promise<void>) {
   try {
-    await work();
+    await tracked(work());
   } catch (error) {
     update(id, () => ({ busyWith: undefined, error: error as Error }));
   }
+}
+
+function tracked<Outcome>(request: Promise<Outcome>) {
+  underWay = Promise.allSettled([underWay, request]).then(() => {});
+  return request;
 }
 
 function isLive(id: string) {

@@ -45,10 +45,10 @@ export function FieldForm({ node, onApply }: Props) {
           set();
         }}
       />
-      <Button mt={24} variant="light" disabled={!path || isBranch} onClick={set}>
+      <Button mt={22} variant="light" disabled={!path || isBranch} onClick={set}>
         Set
       </Button>
-      <Button mt={24} variant="default" disabled={!path} onClick={() => edit.mutate({ path })}>
+      <Button mt={22} variant="default" disabled={!path} onClick={() => edit.mutate({ path })}>
         Remove
       </Button>
     </div>

@@ -1,6 +1,6 @@
 import { Text } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
-import { ErrorNote, Loaded } from "../ui/ErrorNote";
+import { ErrorNote } from "../ui/ErrorNote";
 import { sentence } from "../ui/words";
 import { ChangeTable } from "./ChangeTable";
 import { isCut } from "./MessageText";
@@ -19,26 +19,24 @@ export function MessageChanges({ channelId, before, after, labels }: Props) {
   const comparison = useQuery(viewQuery("view_message_changes", { channelId, before, after }));
   const old = useQuery(viewQuery("view_message_text", { channelId, message: before }));
   const now = useQuery(viewQuery("view_message_text", { channelId, message: after }));
+  const { changes = [], truncated, fault } = comparison.data ?? {};
   return (
-    <Loaded query={comparison}>
-      {({ changes, truncated, fault }) => (
+    <>
+      {comparison.isPending && <Remark>Comparing their fields…</Remark>}
+      {changes.length > 0 && <ChangeTable changes={changes} labels={labels} />}
+      {fault && <Remark>Their fields cannot be compared. {sentence(fault)}</Remark>}
+      {comparison.data && !fault && changes.length === 0 && <Remark>The two are the same.</Remark>}
+      {truncated && <Remark>These are the first {changes.length} changes.</Remark>}
+      <ErrorNote error={comparison.error ?? old.error ?? now.error} m="sm" />
+      {old.data && now.data && (
         <>
-          {changes.length > 0 && <ChangeTable changes={changes} labels={labels} />}
-          {fault && <Remark>Their fields cannot be compared. {sentence(fault)}</Remark>}
-          {!fault && changes.length === 0 && <Remark>The two are the same.</Remark>}
-          {truncated && <Remark>These are the first {changes.length} changes.</Remark>}
-          <ErrorNote error={old.error ?? now.error} m="sm" />
-          {old.data && now.data && (
-            <>
-              <SideBySide before={old.data.text} after={now.data.text} labels={labels} />
-              {[old.data, now.data].some(isCut) && (
-                <Remark>Only the texts' starts are shown. The table covers all of both.</Remark>
-              )}
-            </>
+          <SideBySide before={old.data.text} after={now.data.text} labels={labels} />
+          {[old.data, now.data].some(isCut) && (
+            <Remark>Only the texts' starts are shown. The table covers all of both.</Remark>
           )}
         </>
       )}
-    </Loaded>
+    </>
   );
 }
 

@@ -1,4 +1,5 @@
 // Edits a message as text or field by field. What cannot be typed, such as DICOM, has only fields.
+import { EditorView } from "@codemirror/view";
 import { Group, SegmentedControl, Text } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
 import { useQuery } from "@tanstack/react-query";
@@ -121,6 +122,7 @@ function TextEditing({ channelId, format, text, onChange }: TextProps) {
       <CodeEditor
         label="The message's text"
         language={languageOf(format)}
+        extension={EditorView.lineWrapping}
         value={typed}
         onChange={(value) => {
           setTyped(value);

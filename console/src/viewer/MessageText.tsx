@@ -1,3 +1,4 @@
+import { EditorView } from "@codemirror/view";
 import { Button, Text } from "@mantine/core";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
@@ -23,6 +24,7 @@ export function MessageText({ subject }: { subject: Subject }) {
             label="The message's text"
             language={raw.encoding === "base64" ? "text" : languageOf(raw.format)}
             value={raw.text}
+            extension={EditorView.lineWrapping}
             readOnly
             fill
           />

@@ -1,5 +1,6 @@
 // A message's nodes. It takes the keys of the WAI-ARIA tree pattern.
 import { Alert, Anchor, Text } from "@mantine/core";
+import { useTimeout } from "@mantine/hooks";
 import { IconAlertTriangle, IconChevronRight } from "@tabler/icons-react";
 import { type KeyboardEvent, type ReactNode, useId, useState } from "react";
 import { Loaded } from "../ui/ErrorNote";
@@ -13,14 +14,18 @@ interface Props {
   /** Paths to highlight, with the nodes that hold them. */
   changed?: string[];
   onSelect?: (node: MessageNode) => void;
+  /** Shown while the fields are slow to come, and where the message cannot be parsed. */
+  standIn?: ReactNode;
   /** Stands under the tree. */
   footer?: (selected: MessageNode | undefined) => ReactNode;
 }
 
-export function MessageTree({ subject, changed = [], onSelect, footer }: Props) {
+export function MessageTree({ subject, changed = [], onSelect, standIn, footer }: Props) {
   const { rows, top, isFetching, setOpen, fetchMore } = useTreeRows(subject);
   const [selectedId, setSelectedId] = useState<string>();
   const prefix = useId();
+  const [isSlow, setSlow] = useState(false);
+  useTimeout(() => setSlow(true), 400, { autoInvoke: true });
   const selected = rows.find((row) => row.id === selectedId);
   const at = selected ? rows.indexOf(selected) : 0;
 
@@ -55,11 +60,26 @@ export function MessageTree({ subject, changed = [], onSelect, footer }: Props) 
     actions[event.key]?.();
   }
 
+  const fault = top.data?.fault;
+  if (standIn && (fault || (isSlow && !top.data && !top.error))) {
+    return (
+      <>
+        {fault ? (
+          <NoNodes fault={fault} />
+        ) : (
+          <Text size="xs" c="dimmed" className="pane-bar" role="status">
+            The fields are being read. Meanwhile, here is the text.
+          </Text>
+        )}
+        {standIn}
+      </>
+    );
+  }
   return (
     <>
       <div className="pane-body">
         <Loaded query={top}>
-          {({ fault }) =>
+          {() =>
             rows.length === 0 ? (
               <NoNodes fault={fault} />
             ) : (
@@ -134,12 +154,19 @@ function NoNodes({ fault }: { fault?: string | null }) {
   if (!fault) {
     return (
       <Text size="sm" c="dimmed" p="sm">
-        This message has no fields. Its text shows all that it holds.
+        There is nothing in it.
       </Text>
     );
   }
   return (
-    <Alert color="yellow" m="sm" icon={<IconAlertTriangle />} title="This cannot be read as fields">
+    <Alert
+      color="yellow"
+      m="xs"
+      p="xs"
+      flex="none"
+      icon={<IconAlertTriangle />}
+      title="This cannot be read as fields"
+    >
       {sentence(fault)}
     </Alert>
   );

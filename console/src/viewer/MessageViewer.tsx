@@ -50,6 +50,7 @@ export function MessageViewer({ subject, before, labels, title }: Props) {
         <MessageTree
           subject={subject}
           changed={comparison.data?.changes.flatMap((it) => (it.kind === "removed" ? [] : it.path))}
+          standIn={<MessageText subject={subject} />}
           footer={(node) => <NodeDetail node={node} />}
         />
       )}

@@ -1,7 +1,8 @@
 """What a person sees of a message: a level of its tree, a path's matches, its changes."""
 
-from collections.abc import Callable
-from contextlib import suppress
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
@@ -13,11 +14,22 @@ from quayline.formats.differences import differences
 from quayline.formats.hl7 import dictionary
 from quayline.formats.tree import TreeNode, printable
 from quayline.runtime.lookups import find_nodes
+from quayline.runtime.open_tree import open_tree
 from quayline.runtime.specimens import Specimen
 
 MOST_CHANGES = 200
 LONGEST_VALUE = 2000
 _LONGEST_TO_LOOK_INTO = 10_000
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Searching a growing tree for garbage would take three times as long as making it."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,14 +55,16 @@ class Branch(Declared):
     """Why the message cannot be parsed."""
 
 
+@_without_collecting()
 def branch(specimen: Specimen, path: str, offset: int, limit: int) -> Branch:
+    if not specimen.body:
+        return Branch(nodes=[], total=0)
     try:
-        message = specimen.parsed()
-        parent = message.tree().find(path)
-        children = parent.children() if parent else []
+        tree = open_tree(specimen)
+        children = tree.children_of(path)
     except QuaylineError as error:
         return Branch(nodes=[], total=0, fault=_fault(error))
-    namer = _namer(message)
+    namer = _namer(tree.message)
     nodes = [_shown(each, namer) for each in children[offset : offset + limit]]
     return Branch(nodes=nodes, total=len(children))
 
@@ -108,6 +122,7 @@ class Comparison(Declared):
     """Why one of them cannot be parsed."""
 
 
+@_without_collecting()
 def compare(before: Specimen, after: Specimen) -> Comparison:
     try:
         old, new = before.parsed(), after.parsed()
