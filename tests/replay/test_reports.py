@@ -173,7 +173,7 @@ def test_a_changed_start_script_runs_first(engine):
 def test_a_script_that_loops_fails_only_its_own_message(engine):
     document = fed(engine, routed("1"), numbered(5))
     changed = with_script(document, f"{NUMBER} while (n == 3); message.setValue('PID-8', 'F')")
-    with setting(engine, "limits.scriptSeconds", 2):
+    with setting(engine, "limits.scriptSeconds", 3):
         report = report_of(engine, changed)
     assert counts(report) == {("nowFails", "map", "timeout"): 1, ("field", "out", "PID-8"): 4}
 

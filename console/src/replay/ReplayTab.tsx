@@ -62,7 +62,7 @@ export function ReplayTab() {
             onChange={setLast}
           />
           <Select
-            label="Database and web service calls"
+            label="Outside calls"
             w={240}
             data={CALLS}
             value={calls}

@@ -1,5 +1,6 @@
 """Pairs the nodes of two sequences, such as segments, when some were added, removed or changed."""
 
+import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
@@ -10,6 +11,8 @@ from quayline.formats.tree import TreeNode
 Pair = tuple[TreeNode | None, TreeNode | None]
 Positions = tuple[int, int]
 
+_WORD = re.compile(r"[\w.-]+")
+
 
 def align(old: list[TreeNode], new: list[TreeNode]) -> Iterator[Pair]:
     """Pairs in order, with None for a partner that is missing. Equal pairs may be left out."""
@@ -19,7 +22,7 @@ def align(old: list[TreeNode], new: list[TreeNode]) -> Iterator[Pair]:
         changed = [
             (one, other) for one, other in zip(old, new, strict=True) if one.text != other.text
         ]
-        if len({one.name for one, _ in changed}) == len(changed):
+        if len({one.name for one, _ in changed}) == len(changed) or _have_stayed(changed):
             yield from changed
             return
     votes = _votes(old, new)
@@ -42,6 +45,24 @@ def _without_common_ends(
     while start + end < most and old[-1 - end].text == new[-1 - end].text:
         end += 1
     return old[start : len(old) - end], new[start : len(new) - end]
+
+
+def _have_stayed(pairs: list[tuple[TreeNode, TreeNode]]) -> bool:
+    """Whether the words alone show that no node has moved, which is much quicker than a vote.
+
+    They do if each pair shares a word that no other node has, and none has lost one to another.
+    """
+    olds, news = (_sole_words(each) for each in zip(*pairs, strict=True))
+    found = {(at, news[word]) for word, at in olds.items() if word in news}
+    return found == {(at, at) for at in range(len(pairs))}
+
+
+def _sole_words(nodes: Iterable[TreeNode]) -> dict[str, int]:
+    holders: dict[str, int] = {}
+    for at, node in enumerate(nodes):
+        for word in set(_WORD.findall(node.text)):
+            holders[word] = -1 if word in holders else at
+    return {word: at for word, at in holders.items() if at >= 0}
 
 
 def _votes(old: list[TreeNode], new: list[TreeNode]) -> Counter[Positions]:

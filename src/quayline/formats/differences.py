@@ -55,7 +55,9 @@ def _between(before: TreeNode, after: TreeNode) -> Iterator[Difference]:
         if old and new:
             if old.text == new.text and old is not before:
                 continue
-            if old.opener and new.opener and old.kind == new.kind:
+            if old.opener_beside and new.opener_beside and old.name == new.name:
+                due.append(_by_name(old.opener_beside(new.text), new.opener_beside(old.text)))
+            elif old.opener and new.opener and old.kind == new.kind:
                 due.append((align if new.is_sequence else _by_name)(old.opener(), new.opener()))
             else:
                 yield _changed(old, new)

@@ -21,6 +21,8 @@ class TreeNode:
     """Whether its children shift when one is added, as segments do and fields do not."""
     kind: object = None
     """Nodes of two kinds differ as wholes, as do elements of two namespaces."""
+    opener_beside: Callable[[str], list["TreeNode"]] | None = None
+    """A quicker `opener`, which leaves out the children that a node with this text has too."""
 
     @property
     def has_children(self) -> bool:

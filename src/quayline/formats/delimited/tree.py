@@ -23,15 +23,20 @@ class TreeReader(DelimitedReader):
                 self.syntax.field.join(segment),
                 partial(self._fields, segment, tag, path),
             )
-            nodes.append(TreeNode(tag, path, tag, text, text, opener))
+            nodes.append(TreeNode(tag, path, tag, text, text, opener, opener_beside=opener))
         return nodes
 
-    def _fields(self, segment: Segment, tag: str, parent: str) -> list[TreeNode]:
+    def _fields(self, segment: Segment, tag: str, parent: str, beside: str = "") -> list[TreeNode]:
         steps, nodes = (Step(tag, ()),), []
-        shift = self._open(segment, Path(steps, 1)) - 1
-        for number in range(1, len(segment) - shift):
-            if not (text := segment[number + shift]):
+        shift = self._open(segment, first := Path(steps, 1)) - 1
+        other = [beside]
+        if beside:
+            self._open(other, first)
+        shared = len(other) if other[0] == segment[0] else 0
+        for at in range(1 + shift, len(segment)):
+            if not (text := segment[at]) or (at < shared and text == other[at]):
                 continue
+            number = at - shift
             node = TreeNode(str(number), f"{parent}-{number}", f"{tag}-{number}", text, text)
             if self._is_verbatim(path := Path(steps, number)):
                 node.value = node.text = self._nodes_in(segment, path)[0] or ""

@@ -64,6 +64,9 @@ class Replay:
             self.status = ReplayStatus.CANCELLED
             self.task.cancel()
 
+    def stop(self, reason: str) -> None:
+        self.status, self.stop_reason = ReplayStatus.STOPPED, reason
+
     async def wait(self, seconds: float) -> None:
         if self.task:
             await asyncio.wait([self.task], timeout=seconds)
@@ -127,13 +130,10 @@ class Replays:
                 await _compare(replay, batches, runners, _Host(hosts, replay.calls))
             replay.status = ReplayStatus.DONE
         except QuaylineError as error:
-            replay.status, replay.stop_reason = ReplayStatus.STOPPED, str(error)
+            replay.stop(str(error))
         except Exception:
             log.exception("a replay of channel %s failed", replay.channel_id)
-            replay.status, replay.stop_reason = (
-                ReplayStatus.STOPPED,
-                "the engine failed; see its log",
-            )
+            replay.stop("the engine failed; see its log")
         finally:
             await runners.close()
 
