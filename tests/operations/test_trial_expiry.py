@@ -9,7 +9,7 @@ import psutil
 from quayline.content import Content
 from quayline.runtime.resources import Environment, Resources
 from quayline.runtime.trials import Trials
-from quayline.runtime.workers import Workers
+from quayline.runtime.workers import LocalWorkers
 from quayline.storage.folder import DataFolder
 from tests.support.channels import channel, destination, mapping
 from tests.support.hl7 import admission
@@ -22,7 +22,7 @@ SAMPLE = Content(admission("1"), "sample", {"sampleId": "one"})
 async def run_before_a_loop(folder):
     plan = plan_of(channel(mapping("for (;;);"), destination()))
     resources, clock = Resources(Environment(DataFolder(folder))), SimpleNamespace(now=0)
-    trials = Trials(resources, Workers(resources.environment, lock=-1), lambda: clock.now)
+    trials = Trials(resources, LocalWorkers(resources.environment, lock=-1), lambda: clock.now)
     try:
         trial = await trials.start("token", plan, SAMPLE)
         while trial.is_running:

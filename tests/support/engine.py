@@ -133,7 +133,8 @@ class Engine:
         found = []
         for child in psutil.Process(self.process.pid).children(recursive=True):
             with suppress(psutil.Error):
-                found += [child] * (f"quayline.runtime.{role}" in child.cmdline())
+                modules = {f"quayline.runtime.{role}", f"quayline.runtime.cluster.{role}"}
+                found += [child] * bool(modules & {*child.cmdline()})
         return found
 
     def cli(self, *arguments, succeeds=True, **options):

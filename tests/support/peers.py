@@ -27,8 +27,8 @@ def code_of(reply):
 
 
 class Sender:
-    def __init__(self, document):
-        self.socket = socket.create_connection(("127.0.0.1", port_of(document)), timeout=60)
+    def __init__(self, document, host="127.0.0.1"):
+        self.socket = socket.create_connection((host, port_of(document)), timeout=60)
         self.replies = frames_from(self.socket)
 
     def __enter__(self):

@@ -31,25 +31,33 @@ def status(
     data: Data = None,
     url: Url = None,
 ) -> None:
-    """Show each channel's state, queues and trouble."""
+    """Show each channel's state, queues and trouble, and a cluster's nodes."""
     channels = list(listed("get_status", "channels", channelId=channel_id))
     if as_json:
         print_json(channels)
     elif not channels:
         print('There are no channels yet. Add one with "quayline apply FILE --deploy".')
     else:
-        headings = ("channel", "state", "received", "per second", "inbound", "outbound", "error")
-        print_table(headings, map(_row, channels))
+        headings = ["channel", "state", "received", "per second", "inbound", "outbound", "error"]
+        headings += ["runs on"] * any("runsOn" in each for each in channels)
+        print_table(headings, (_row(each)[: len(headings)] for each in channels))
         if notes := [f"{each['id']}: {note}" for each in channels for note in _notes(each)]:
             print("", *notes, sep="\n")
-    if not as_json and (alerts := call("get_status", channelId=channel_id, limit=1)["alerts"]):
-        print()
-        print_alerts(alerts)
+    if not as_json:
+        whole = call("get_status", channelId=channel_id, limit=1)
+        if "nodes" in whole:
+            print()
+            keys = ("name", "state", "channels", "since")
+            print_table(("node", *keys[1:]), ([it[key] for key in keys] for it in whole["nodes"]))
+        if whole["alerts"]:
+            print()
+            print_alerts(whole["alerts"])
 
 
 def _row(channel: dict[str, Any]) -> list[object]:
     totals = (channel[key] for key in ("id", "state", "received", "receivedPerSecond"))
-    return [*totals, *(channel["queues"][name] for name in ("inbound", "outbound", "error"))]
+    queues = (channel["queues"][name] for name in ("inbound", "outbound", "error"))
+    return [*totals, *queues, channel.get("runsOn")]
 
 
 def _notes(channel: dict[str, Any]) -> Iterator[str]:

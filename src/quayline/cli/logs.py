@@ -21,12 +21,16 @@ def engine(
     last: Last = 100,
     level: Level = "info",
     channel: Annotated[str | None, typer.Option(metavar="ID", help="Just this one's.")] = None,
+    node: Annotated[
+        str | None, typer.Option(metavar="NAME", help="In a cluster: not the leader's, but its.")
+    ] = None,
     as_json: AsJson = False,
     data: Data = None,
     url: Url = None,
 ) -> None:
     """Show the end of the engine's log, oldest first. For administrators."""
-    found = listed("read_engine_log", "entries", limit=last, level=level.lower(), channelId=channel)
+    asked = {"channelId": channel, "node": node, "level": level.lower()}
+    found = listed("read_engine_log", "entries", limit=last, **asked)
     _show(list(islice(found, last)), ("logger", "channel"), as_json=as_json)
 
 

@@ -3,12 +3,13 @@
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from quayline.cli.engines import Data, Database, data_folder, database_url
-from quayline.errors import UnavailableError
+from quayline.errors import InvalidError, UnavailableError
+from quayline.runtime.cluster.identity import LEASE_SECONDS, Identity
 
 if TYPE_CHECKING:
     from quayline.operations.engine import Engine
@@ -27,6 +28,10 @@ async def announce(engine: "Engine") -> None:
             print(f"Choose a password for the user admin within 24 hours: {link}", flush=True)
 
 
+def _of_node(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, rich_help_panel="In a cluster")
+
+
 @app.command()
 def serve(
     host: Annotated[str, typer.Option(help="The address to serve HTTP on.")] = "127.0.0.1",
@@ -37,6 +42,15 @@ def serve(
     ] = None,
     data: Data = None,
     database: Database = None,
+    name: Annotated[
+        str, _of_node("NAME", "This node's name. By default its host name and port.")
+    ] = "",
+    listen_on: Annotated[
+        str | None, _of_node("ADDRESS", "Where channels listen here, in place of their host.")
+    ] = None,
+    lease_seconds: Annotated[
+        float, _of_node("SECONDS", "How long it may be silent before other nodes take over.")
+    ] = LEASE_SECONDS,
 ) -> None:
     """Run the engine, with each deployed channel as it was left.
 
@@ -47,7 +61,12 @@ def serve(
 
     from quayline.server.supervisor import supervise
 
-    uvloop.run(supervise(data_folder(), host, port, public_url, announce, database=database_url()))
+    identity, url = Identity(name, listen_on, lease_seconds), database_url()
+    if url is None and identity != Identity():
+        cause = "--name, --listen-on and --lease-seconds are for a node of a cluster"
+        raise InvalidError(cause, remedy="give --database too, or leave them out")
+    folder = data_folder()
+    uvloop.run(supervise(folder, host, port, public_url, announce, database=url, identity=identity))
 
 
 @app.command()

@@ -65,7 +65,8 @@ class SetSetting(Arguments):
 async def set_setting(call: Call, arguments: SetSetting) -> SettingList:
     """Changes a setting, from the next response on."""
     settings = call.engine.settings.changed(arguments.key, arguments.value)
-    call.engine.configuration.set_setting(arguments.key, settings.flat()[arguments.key])
+    with call.engine.in_charge():
+        call.engine.configuration.set_setting(arguments.key, settings.flat()[arguments.key])
     await call.engine.use_settings(settings)
     return SettingList(settings=settings.flat())
 

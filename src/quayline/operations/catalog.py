@@ -39,13 +39,16 @@ class Built(NamedTuple):
 
 class Catalog:
     def __init__(self, objects: Objects, vault: Vault, data_folder: Path, limits: Limits) -> None:
-        self.limits = limits
         self._objects = objects
         self._vault = vault
         self._data_folder = data_folder
         self.plan_of = lru_cache(maxsize=64)(self.plan_with)
-        self.library = Library()
-        self.library, self.unfit = self.build({})
+        self.load(limits)
+
+    def load(self, limits: Limits) -> None:
+        """From what is stored alone, which another node may have changed."""
+        self.library, self.limits = Library(), limits
+        self.use(self.build({}), limits)
         for (kind, object_id), problem in self.unfit.items():
             log.error("%s %s cannot be used: %s", kind, object_id, problem)
 

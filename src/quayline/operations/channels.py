@@ -11,6 +11,7 @@ from quayline.operations.addresses import AddressTeller, listed
 from quayline.operations.alerts import CurrentAlert, current_alerts
 from quayline.operations.call import Call, OnChannel, view_of
 from quayline.operations.declare import Effect, operation
+from quayline.operations.nodes import NodeStatus, nodes_of
 from quayline.operations.paging import Paged
 from quayline.pipeline.plan import Plan
 from quayline.runtime.status import Activity
@@ -55,6 +56,8 @@ class ChannelStatus(Activity, _Standing):  # the last base's fields come first
 class StatusList(Declared):
     channels: list[ChannelStatus]
     alerts: list[CurrentAlert]
+    nodes: list[NodeStatus] | None = None
+    """Of an engine on PostgreSQL."""
     next_cursor: str | None = None
 
 
@@ -70,7 +73,7 @@ async def get_status(call: Call, arguments: GetStatus) -> StatusList:
     deployments = call.engine.configuration.objects.deployments(wanted)
     statuses = [_status(each, deployments.get(each.id), activities.get(each.id)) for each in page]
     alerts = await current_alerts(call, wanted)
-    return StatusList(channels=statuses, alerts=alerts, next_cursor=cursor)
+    return StatusList(channels=statuses, alerts=alerts, nodes=nodes_of(call), next_cursor=cursor)
 
 
 def _status(
@@ -147,8 +150,10 @@ async def _control(call: Call, arguments: ControlChannel) -> Deployment:
                 channel_id, arguments.node_id, arguments.action
             )
         else:
-            await engine.workers.set_state(channel_id, _STATE_AFTER[arguments.action])
-            objects.set_deployment(channel_id, deployment.revision, _STATE_AFTER[arguments.action])
+            state = _STATE_AFTER[arguments.action]
+            await engine.workers.set_state(channel_id, state)
+            with engine.in_charge():
+                objects.set_deployment(channel_id, deployment.revision, state)
         return objects.deployments(channel_id)[channel_id]
 
 
@@ -164,7 +169,8 @@ async def _deploy(call: Call, saved: Saved) -> None:
     call.ids["revision"] = saved.revision
     state = await engine.deploy(plan)
     engine.unfit.pop(saved.id, None)
-    engine.configuration.objects.set_deployment(saved.id, saved.revision, state)
+    with engine.in_charge():
+        engine.configuration.objects.set_deployment(saved.id, saved.revision, state)
 
 
 def _deploy_question(call: Call, saved: Saved, plan: Plan, running: Plan | None) -> str:

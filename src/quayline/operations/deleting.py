@@ -117,7 +117,7 @@ async def _delete(call: Call, saved: Saved, built: Built) -> None:
     if saved.kind == "channel":
         async with engine.changing[saved.id], engine.without_channel(saved.id):
             await _finished_messages(call, saved)  # one may have come in meanwhile
-            await asyncio.to_thread(engine.store.remove_channel, saved.id)
+            await asyncio.to_thread(engine.store.remove_channel, saved.id, engine.guard)
             await engine.change_library(built, {}, lambda: objects.delete(saved))
         engine.unfit.pop(saved.id, None)
     else:

@@ -3,9 +3,9 @@
 import asyncio
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Mapping
-from contextlib import AbstractAsyncContextManager, AsyncExitStack
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, contextmanager
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from quayline.access.audit import AuditLog
 from quayline.access.enrolment import Enrolment
@@ -21,18 +21,22 @@ from quayline.operations.declare import OPERATIONS, Operation
 from quayline.operations.indexing import keep_indexing
 from quayline.operations.watching import Watching
 from quayline.pipeline.plan import Plan
+from quayline.runtime.cluster.identity import Identity
 from quayline.runtime.replay.replays import Replays
 from quayline.runtime.resources import Environment, Resources
 from quayline.runtime.search import Searches
 from quayline.runtime.trials import Trials
-from quayline.runtime.workers import Workers
+from quayline.runtime.workers import LocalWorkers, Workers
+from quayline.storage.cluster import Guard, leader_guard
 from quayline.storage.configuration import Configuration
+from quayline.storage.database import FencedError, StorageError
 from quayline.storage.folder import DataFolder
 from quayline.storage.objects import ChannelState
 from quayline.storage.store import store_of
 
 if TYPE_CHECKING:
     from quayline.operations.hub_uplink import Uplink
+    from quayline.runtime.cluster.node import Node
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +59,11 @@ class Engine:
         audit_class = SharedAuditLog if self.store.is_shared else AuditLog
         self.audit = audit_class(folder, self.keys.derive("audit"), self.configuration)
         self.store.adopt(folder)
-        self.settings = Settings.of(self.configuration.settings())
+        self.identity = Identity()
+        self.node: Node | None = None
+        """Once an engine on PostgreSQL has started."""
+        self._stored_settings = self.configuration.settings()
+        self._settings = self._settings_in_use = Settings.of(self._stored_settings)
         self.url = ""
         vault = Vault(self.keys.derive("secrets"))
         self.catalog = Catalog(self.configuration.objects, vault, folder.path, self.settings.limits)
@@ -63,7 +71,8 @@ class Engine:
         self.resources = Resources(self._environment(self.catalog.library))
         self.runners = self.resources.runners
         self.searches = Searches(self.store, self.runners)
-        self._workers = Workers(self.resources.environment, lock)
+        self._lock = lock
+        self._workers: Workers = LocalWorkers(self.resources.environment, lock)
         self.trials = Trials(self.resources, self._workers)
         self.replays = Replays(self.resources, self._workers)
         self.saving = asyncio.Lock()
@@ -81,6 +90,18 @@ class Engine:
         return IS_HUB in self.configuration.settings()
 
     @property
+    def settings(self) -> Settings:
+        """A node reads them each time, so that none acts on a switch that another has turned."""
+        if self.node and (stored := self.configuration.settings()) != self._stored_settings:
+            self._stored_settings, self._settings = stored, Settings.of(stored)
+        return self._settings
+
+    @property
+    def guard(self) -> Guard | None:
+        term = self.node.leading_term if self.node else None
+        return leader_guard(term) if self.store.is_shared else None
+
+    @property
     def workers(self) -> Workers:
         if not self.url:
             remedy = f"start one with: quayline serve --data {self.folder.path}"
@@ -89,11 +110,28 @@ class Engine:
 
     async def start(self, url: str) -> None:
         self.url = url
-        await self.lead()
+        if self.store.is_shared:
+            from quayline.runtime.cluster.node import Node  # late: it brings PostgreSQL's driver
+
+            key = self.keys.derive("nodes")
+            self.node = Node(self.identity, self.resources.environment, self._lock, key, self)
+            await self.node.start()
+        else:
+            await self.lead()
+
+    async def is_ready(self) -> bool:
+        """Whether every deployed channel listens here."""
+        if self.node and self.node.term.heartbeat.fault:
+            return False
+        workers = self.node.term.workers if self.node else self._workers
+        return not self.unfit and await workers.are_ready()
 
     async def lead(self) -> None:
         """Run each channel's deployed revision, in the state that it was left in, and start all
         else that a cluster does on one node only."""
+        if self.node:
+            async with self.saving:
+                self._take_over(self.node)
         channels = []
         for channel_id, deployment in self.configuration.objects.deployments().items():
             try:
@@ -126,6 +164,32 @@ class Engine:
         if uplink := self.uplink:
             self.uplink = None
             await uplink.stop()
+        if self.node:
+            self.trials.clear_all()
+            self.unfit.clear()
+            await self._workers.stop()
+
+    async def operate(self, *arguments: Any) -> Any:
+        """For a caller who came to another node."""
+        from quayline.operations.invoke import invoke  # late: it needs this module
+
+        return await invoke(self, *arguments)
+
+    @contextmanager
+    def in_charge(self) -> Iterator[None]:
+        """A transaction for what decides how channels run. Of a cluster, only its leader may."""
+        try:
+            with self.configuration.database:
+                if guard := self.guard:
+                    self.configuration.database.run(*guard)
+                yield
+        except StorageError as error:
+            if self.node:
+                self.node.lead_anew()  # it may have been stored all the same
+            elif isinstance(error, FencedError):
+                cause = "this node is stopped, and others of its cluster are running"
+                raise UnavailableError(cause, remedy="give the command to one of those") from None
+            raise
 
     async def deploy(self, plan: Plan) -> ChannelState:
         """The caller holds the channel's `changing`."""
@@ -142,7 +206,8 @@ class Engine:
     ) -> T:
         """Running channels take up the change before it is stored. If any cannot, all go back."""
         if built.library is self.catalog.library:
-            return store()
+            with self.in_charge():
+                return store()
         async with AsyncExitStack() as locks, AsyncExitStack() as undo:
             undo.push_async_callback(self._use, self.catalog.library)
             await self._use(built.library)
@@ -157,8 +222,9 @@ class Engine:
                     except QuaylineError as error:
                         raise error.within(f"channel {channel_id}") from None
                     undo.push_async_callback(self._workers.deploy, running)
-            stored = store()
-            self.catalog.use(built, self.settings.limits)
+            with self.in_charge():
+                stored = store()
+            self.catalog.use(built, self._settings_in_use.limits)
             undo.pop_all()
         return stored
 
@@ -166,7 +232,8 @@ class Engine:
         return self._workers.without(channel_id)
 
     async def use_settings(self, settings: Settings) -> None:
-        before, self.settings = self.settings, settings
+        before = self._settings_in_use
+        self._settings = self._settings_in_use = settings
         self.follow_hub()
         if (settings.limits, settings.scripts) == (before.limits, before.scripts):
             return
@@ -180,14 +247,27 @@ class Engine:
                         await self._workers.deploy(self.plan_of(deployment))
 
     async def close(self) -> None:
+        if self.node:
+            await self.node.stop()
         await self.stand_down()
         await self._workers.stop()
         await self.resources.close()
         self.audit.rows.database.close()
         self.configuration.database.close()
 
+    def _take_over(self, node: "Node") -> None:
+        """Another leader has had the configuration since this node read it."""
+        from quayline.runtime.cluster.spread import Spread
+
+        with self.configuration.database:  # waits for a change that the last one had under way
+            self._settings_in_use = self.settings
+        self.catalog.load(self._settings_in_use.limits)
+        self.resources.use(self._environment(self.catalog.library))
+        self._workers = Spread(node, self.resources.environment)
+        self.trials.workers = self.replays.workers = self._workers
+
     def _environment(self, library: Library) -> Environment:
-        settings = self.settings
+        settings = self._settings_in_use
         return Environment(self.folder, library, settings.limits, settings.scripts.listed_folders)
 
     async def _use(self, library: Library) -> None:

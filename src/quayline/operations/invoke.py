@@ -2,7 +2,7 @@
 
 import logging
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from quayline.access.callers import Caller
 from quayline.documents.base import Json
@@ -12,14 +12,19 @@ from quayline.errors import (
     ForbiddenError,
     NotFoundError,
     QuaylineError,
+    UnavailableError,
     suggest,
 )
 from quayline.operations import OPERATIONS
 from quayline.operations.call import Arguments, Call
-from quayline.operations.declare import Effect
+from quayline.operations.declare import Effect, Operation
 from quayline.operations.engine import Engine
 from quayline.operations.plain_json import require_plain, require_unicode
+from quayline.runtime.link import LinkClosedError
 from quayline.validation import validate
+
+if TYPE_CHECKING:
+    from quayline.runtime.cluster.node import Node
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +41,8 @@ async def invoke(
     if name not in offered:
         note_refusal(engine, caller, NotFoundError.code)
         raise NotFoundError("there is no such tool", remedy=suggest(name, offered))
+    if engine.node and not engine.node.is_leading and _is_plain(raw):
+        return await _relayed(engine.node, offered[name], caller, name, raw, confirmed)
     call = Call(engine, caller, offered[name], confirmed)
     announced, outcome = None, "cancelled"
     try:
@@ -66,6 +73,28 @@ def note_refusal(engine: Engine, caller: Caller, outcome: str, name: str = "") -
     with suppress(AuditUnavailableError):
         tool = name if name in OPERATIONS else "(unknown)"
         engine.audit.record("TOOL_CALL", caller, tool=tool, outcome=outcome)
+
+
+def _is_plain(raw: Any) -> bool:
+    """Anything else cannot be relayed, and any node can refuse it."""
+    try:
+        require_plain(raw)
+    except QuaylineError:
+        return False
+    return True
+
+
+async def _relayed(node: "Node", operation: Operation, *arguments: Any) -> Json:
+    """A cluster's leader runs every operation. A read outlives it, but no change is repeated."""
+    try:
+        return await node.relay(*arguments)
+    except LinkClosedError:
+        if not operation.changes_state:
+            return await node.relay(*arguments)
+        raise UnavailableError(
+            "the node that was doing this went away, and may or may not have finished",
+            remedy="look at how things stand before you try again",
+        ) from None
 
 
 def _admitted(call: Call, raw: Any) -> Arguments:

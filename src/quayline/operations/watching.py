@@ -96,6 +96,7 @@ class Watching:
             disk=Disk.of(engine.folder.path),
             channels=channels,
             certificates=self._certificates_of(holders),
+            lost_nodes=engine.node.registry.lost() if engine.node else {},
             watchers=watchers,
             unfit=dict(_unfit(library, watchers)),
         )

@@ -54,6 +54,8 @@ class QueueDepths(Declared):
 class Activity(Declared):
     fault: str | None = None
     """What keeps the channel from receiving or routing."""
+    runs_on: str | None = None
+    """In a cluster, the node that has its queues."""
     queues: QueueDepths = field(default_factory=QueueDepths)
     oldest_inbound_seconds: float | None = None
     received: int = 0

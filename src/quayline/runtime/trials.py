@@ -94,7 +94,7 @@ class Trials:
         self, resources: Resources, workers: Workers, clock: Callable[[], float] = time.monotonic
     ) -> None:
         self._resources = resources
-        self._workers = workers
+        self.workers = workers
         self._clock = clock
         self._trials: dict[str, Trial] = {}
 
@@ -120,7 +120,7 @@ class Trials:
             content=Content(StepContent(), "testStep", sample.about),
             used_at=self._clock(),
             states={ORIGINAL: sample.reveal()},
-            overlay=Overlay(channel_id=plan.channel.id, workers=self._workers),
+            overlay=Overlay(channel_id=plan.channel.id, workers=self.workers),
         )
         return await self._begin(trial, plan, SOURCE, SOURCE, ORIGINAL)
 
@@ -166,6 +166,10 @@ class Trials:
         if trial:
             trial.stop()
         return was_open
+
+    def clear_all(self) -> None:
+        for owner in list(self._trials):
+            self.clear(owner)
 
     def expire(self) -> None:
         for owner, trial in list(self._trials.items()):

@@ -40,21 +40,21 @@ class Worker:
             log_to(environment.folder)
             self._resources = Resources(environment)
 
-    async def restore(self, plan: Plan, state: ChannelState) -> None:
+    async def restore(self, plan: Plan, state: ChannelState, fence: int | None = None) -> None:
         current_channel.set(plan.channel.id)  # the tasks that it starts inherit this
-        channel = LiveChannel(plan, self._resources, self._post)
+        channel = self._new_channel(plan, fence)
         await channel.load()
         self._channels[plan.channel.id] = channel
         await channel.restore(state)
         await self._resources.runners.warm_up()
 
-    async def deploy(self, plan: Plan) -> None:
+    async def deploy(self, plan: Plan, fence: int | None = None) -> None:
         """A channel's first deploy also starts it."""
         current_channel.set(plan.channel.id)
         if channel := self._channels.get(plan.channel.id):
             await channel.deploy(plan)
             return
-        channel = LiveChannel(plan, self._resources, self._post)
+        channel = self._new_channel(plan, fence)
         try:
             await channel.load()
             await channel.set_state(ChannelState.STARTED)
@@ -117,6 +117,10 @@ class Worker:
         if hasattr(self, "_resources"):
             await self._resources.close()
 
+    def _new_channel(self, plan: Plan, fence: int | None) -> LiveChannel:
+        """Only a cluster has fences."""
+        return LiveChannel(plan, self._resources, self._post)
+
     def _channel(self, channel_id: str) -> LiveChannel:
         if channel_id not in self._channels:
             raise UnavailableError(f"the channel {channel_id} is starting", remedy="try again")
@@ -129,15 +133,15 @@ class Worker:
             await self._supervisor.call("post", channel_id, parcel)
 
 
-def main() -> None:
+def main(worker: Worker) -> None:
     # The last descriptor is the data folder's lock, held so that no new engine overlaps this one.
     parent, link, _ = map(int, sys.argv[1:])
     system.live_only_with(parent)
     system.allow_many_open_files()
     start_logging()
     gc.freeze()
-    uvloop.run(Worker().serve(socket.socket(fileno=link)))
+    uvloop.run(worker.serve(socket.socket(fileno=link)))
 
 
 if __name__ == "__main__":
-    main()
+    main(Worker())

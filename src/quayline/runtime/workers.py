@@ -3,9 +3,9 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
 
 from quayline import system
 from quayline.errors import QuaylineError, UnavailableError
@@ -23,17 +23,52 @@ _SECONDS_TO_STOP = 20
 _SECONDS_TO_REPORT = 10
 
 
+class Workers(Protocol):
+    """Whatever runs the deployed channels: this machine's processes, or a cluster's nodes."""
+
+    async def restore(self, channels: list[tuple[Plan, ChannelState]]) -> None: ...
+
+    async def deploy(self, plan: Plan) -> ChannelState:
+        """Gives the state that the channel is then in."""
+
+    async def set_state(self, channel_id: str, state: ChannelState) -> None: ...
+
+    async def control_destination(self, channel_id: str, node: str, action: str) -> None: ...
+
+    def without(self, channel_id: str) -> AbstractAsyncContextManager[None]:
+        """Closes a channel for good or, if the block raises, runs it again as it was."""
+
+    def plan_of(self, channel_id: str) -> Plan | None: ...
+
+    async def use(self, environment: Environment) -> None: ...
+
+    async def ask(self, channel_id: str, method: str, *arguments: Any) -> Any:
+        """Put a question to the worker of a deployed channel."""
+
+    async def activity(self, channel_ids: list[str]) -> dict[str, Activity]: ...
+
+    async def are_ready(self) -> bool: ...
+
+    async def stop(self) -> None: ...
+
+
+def not_deployed(channel_id: str) -> UnavailableError:
+    return UnavailableError(f"the channel {channel_id} is not deployed", remedy="deploy it")
+
+
 @dataclass(frozen=True)
-class _Wanted:
+class Wanted:
     plan: Plan
     state: ChannelState
+    fence: int | None = None
+    """In a cluster, of the lease under which this node runs it."""
 
 
 class _Worker:
     """One worker's channels, and the process that runs them now."""
 
-    def __init__(self, workers: "Workers", lock: int) -> None:
-        self.wanted: dict[str, _Wanted] = {}
+    def __init__(self, workers: "LocalWorkers", lock: int) -> None:
+        self.wanted: dict[str, Wanted] = {}
         self.faults: dict[str, str] = {}
         """The channels that the process does not run yet, and why."""
         self.keeper = Chore("a worker", self._keep_running)
@@ -43,6 +78,7 @@ class _Worker:
         self._link: Link | None = None
         self._watcher: asyncio.Task[None] | None = None
         self._reviving = asyncio.Lock()
+        self._is_killed = False
 
     async def call(self, method: str, *arguments: Any) -> Any:
         if self._link is None:
@@ -56,12 +92,28 @@ class _Worker:
                 self.faults = dict.fromkeys(self.wanted, "the channel's worker is starting")
                 await self._start()
             for channel_id in list(self.faults):
-                wanted = self.wanted[channel_id]
-                try:
-                    await self.call("restore", wanted.plan, wanted.state)
-                    self.faults.pop(channel_id, None)
-                except QuaylineError as error:
-                    self.faults[channel_id] = str(error)
+                await self._restore(channel_id)
+
+    async def change(self, channel_id: str, wanted: Wanted | None) -> None:
+        """For a process that can go from any plan, state or lease to any other."""
+        await self.revive()
+        async with self._reviving:
+            if wanted:
+                self.wanted[channel_id] = wanted
+                await self._restore(channel_id)
+                self.keeper.wake()
+            else:
+                self.wanted.pop(channel_id, None)
+                self.faults.pop(channel_id, None)
+                await self.call("remove", channel_id)
+
+    def kill(self) -> None:
+        self._is_killed = True
+        if self._watcher:
+            self._watcher.cancel()
+        if self._process:
+            with suppress(ProcessLookupError):
+                self._process.kill()
 
     async def stop(self) -> None:
         await self.keeper.stop()
@@ -71,16 +123,25 @@ class _Worker:
             self._link.close()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._process.wait(), _SECONDS_TO_STOP)
-            with suppress(ProcessLookupError):
-                self._process.kill()
+        self.kill()
+
+    async def _restore(self, channel_id: str) -> None:
+        wanted = self.wanted[channel_id]
+        try:
+            await self.call("restore", wanted.plan, wanted.state, wanted.fence)
+            self.faults.pop(channel_id, None)
+        except QuaylineError as error:
+            self.faults[channel_id] = str(error)
 
     async def _start(self) -> None:
         try:
-            started = await start_child("quayline.runtime.worker", [self._lock], self._workers)
+            started = await start_child(self._workers.module, [self._lock], self._workers)
         except OSError as error:
             raise UnavailableError(f"cannot start a worker: {system.describe(error)}") from None
         self._process, self._link = started
         self._watcher = asyncio.create_task(self._watch(self._process))
+        if self._is_killed:  # while it was being started
+            self.kill()
         await self.call("use", self._workers.environment)
 
     async def _watch(self, process: asyncio.subprocess.Process) -> None:
@@ -97,7 +158,11 @@ class _Worker:
         return False
 
 
-class Workers:
+class LocalWorkers:
+    """Its public methods are also what a worker can call."""
+
+    module = "quayline.runtime.worker"
+
     def __init__(self, environment: Environment, lock: int) -> None:
         self.environment = environment
         self._lock = lock
@@ -106,17 +171,17 @@ class Workers:
 
     async def restore(self, channels: list[tuple[Plan, ChannelState]]) -> None:
         for plan, state in channels:
-            self._home(plan.channel.id).wanted[plan.channel.id] = _Wanted(plan, state)
+            self._home(plan.channel.id).wanted[plan.channel.id] = Wanted(plan, state)
         await asyncio.gather(*(worker.revive() for worker in self._workers))
 
-    async def deploy(self, plan: Plan) -> ChannelState:
-        """Gives the state that the channel is then in."""
+    async def deploy(self, plan: Plan, fence: int | None = None) -> ChannelState:
         channel_id = plan.channel.id
         worker = await self._serving(channel_id)
-        await worker.call("deploy", plan)
+        await worker.call("deploy", plan, fence)
         before = worker.wanted.get(channel_id)
-        worker.wanted[channel_id] = _Wanted(plan, before.state if before else ChannelState.STARTED)
-        return worker.wanted[channel_id].state
+        state = before.state if before else ChannelState.STARTED
+        worker.wanted[channel_id] = Wanted(plan, state, fence)
+        return state
 
     async def set_state(self, channel_id: str, state: ChannelState) -> None:
         worker = await self._serving(channel_id)
@@ -130,7 +195,6 @@ class Workers:
 
     @asynccontextmanager
     async def without(self, channel_id: str) -> AsyncIterator[None]:
-        """Closes a channel for good or, if the block raises, runs it again as it was."""
         if self.plan_of(channel_id) is None:
             yield
             return
@@ -157,9 +221,8 @@ class Workers:
                 await worker.call("use", environment)
 
     async def ask(self, channel_id: str, method: str, *arguments: Any) -> Any:
-        """Put a question to the worker of a deployed channel."""
         if self.plan_of(channel_id) is None:
-            raise UnavailableError(f"the channel {channel_id} is not deployed", remedy="deploy it")
+            raise not_deployed(channel_id)
         return await self._homes[channel_id].call(method, channel_id, *arguments)
 
     async def post(self, channel_id: str, parcel: Parcel) -> None:

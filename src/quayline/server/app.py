@@ -41,9 +41,15 @@ def build_app(
     api = Api(engine, owner_token, security, sessions.person)
 
     async def health(request: Request) -> Response:
-        if not engine.unfit and await engine.workers.are_ready():
+        if await engine.is_ready():
             return PlainTextResponse("ok\n")
         return PlainTextResponse("a deployed channel is not listening\n", 503)
+
+    async def node_health(request: Request) -> Response:
+        """For a load balancer, which must not give up every feed because one is in trouble."""
+        if engine.node is None or engine.node.is_serving:
+            return PlainTextResponse("ok\n")
+        return PlainTextResponse("this node is joining or leaving its cluster\n", 503)
 
     async def metrics(request: Request) -> Response:
         """A token is needed on loopback too: behind a proxy, every request comes from there."""
@@ -65,6 +71,7 @@ def build_app(
         *console.routes(),
         *sessions.routes(),
         Route("/healthz", health),
+        Route("/healthz/node", node_health),
         Route("/metrics", metrics),
         Route("/mcp", mcp),
         *sign_in_routes(site),

@@ -17,6 +17,7 @@ CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 _CHANNEL_STATES = ("started", "paused", "stopped", "undeployed")
 _DESTINATION_STATES = ("running", "retrying", "paused", "held", "stopped")
+_NODE_STATES = ("leading", "running", "lost")
 _HELP = {
     "channel_state": "1 for the state that a channel is in.",
     "channel_fault": "1 while something keeps a channel from receiving or routing.",
@@ -31,6 +32,8 @@ _HELP = {
     "destination_oldest_seconds": "How long a destination's first message has waited.",
     "delivered_total": "Messages that a destination has delivered.",
     "alerts": "Current alerts, by condition and by what they are about.",
+    "cluster_node_state": "1 for the state that a node of the cluster is in.",
+    "cluster_node_channels": "Channels that a node of the cluster runs.",
     "disk_free_bytes": "Free space on the data folder's disk.",
     "disk_size_bytes": "The size of the data folder's disk.",
 }
@@ -65,6 +68,11 @@ def _samples(pages: list[Json], disk: Disk) -> Iterator[_Sample]:
     alerts = Counter(tuple(each.get(key, "") for key in keys) for each in pages[0]["alerts"])
     for values, count in alerts.items():
         yield "alerts", dict(zip(keys, values, strict=True)), count
+    for node in pages[0].get("nodes", ()):
+        for state in _NODE_STATES:
+            labels = {"name": node["name"], "state": state}
+            yield "cluster_node_state", labels, state == node["state"]
+        yield "cluster_node_channels", {"name": node["name"]}, node["channels"]
     for page in pages:
         for channel in page["channels"]:
             yield from _of_channel(channel)

@@ -16,6 +16,7 @@ from quayline.access.own_address import https_origin
 from quayline.content import Secret
 from quayline.errors import InvalidError, UnavailableError
 from quayline.operations.engine import Engine
+from quayline.runtime.cluster.identity import Identity
 from quayline.runtime.logs import log_to, start_logging
 from quayline.storage.folder import Address, DataFolder
 
@@ -55,6 +56,7 @@ async def supervise(
     once_ready: Callable[[Engine], Awaitable[None]],
     service: Service | None = None,
     database: Secret | None = None,
+    identity: Identity | None = None,
 ) -> None:
     """`once_ready` runs beside the engine, and is cancelled when that stops."""
     service = service or Service()
@@ -74,7 +76,10 @@ async def supervise(
     if service.keeps_log_file:
         log_to(folder)
     listeners = service.listen(host, port)
+    identity = (identity or Identity()).named_by_default(listeners[0][0].getsockname()[1])
+    identity.label_sessions()
     engine = service.engine_class(folder, lock)
+    engine.identity = identity
     stopping = asyncio.Event()
     for stop in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(stop, stopping.set)

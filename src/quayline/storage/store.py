@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 from quayline import system
+from quayline.storage.cluster import Guard
 from quayline.storage.database import ChannelFile, Database
 from quayline.storage.folder import DataFolder, write_privately
 from quayline.storage.message_file import MessageFile
@@ -24,7 +25,7 @@ class Store(Protocol):
 
     def has_messages(self, channel_id: str) -> bool: ...
 
-    def remove_channel(self, channel_id: str) -> None: ...
+    def remove_channel(self, channel_id: str, guard: Guard | None = None) -> None: ...
 
     def note(self, name: str) -> bytes | None:
         """A small thing that is kept whole."""
@@ -81,7 +82,7 @@ class SqliteStore:
     def has_messages(self, channel_id: str) -> bool:
         return self._folder.messages(channel_id).exists()
 
-    def remove_channel(self, channel_id: str) -> None:
+    def remove_channel(self, channel_id: str, guard: Guard | None = None) -> None:
         """The WAL goes first: a new database must never meet an old one's."""
         for kind in ("search", "messages"):
             for ending in ("-wal", "-shm", ""):

@@ -38,6 +38,9 @@ def find(
     if when.disk_free_percent and free * 100 < when.disk_free_percent * size:
         text = f"its disk has {free / _GIB:,.1f} GiB free, which is {free / size:.1%}"
         yield Finding("disk", ENGINE, "", text, sum(free < size * each for each in (0.05, 0.01)))
+    for name, since in survey.lost_nodes.items():
+        if when.fault_minutes and now - since >= when.fault_minutes * 60:
+            yield Finding("fault", ENGINE, name, f"the node {name} is lost")
     for each in survey.certificates:
         if when.certificate_days and sees(each.subject):
             yield from _expiring(each, when.certificate_days, now)

@@ -51,7 +51,8 @@ class WatchedChannel:
     @property
     def is_known(self) -> bool:
         """While its worker does not answer there is only a fault, and the counts mean nothing."""
-        return not self.activity.fault or self.activity != Activity(fault=self.activity.fault)
+        fault, runs_on = self.activity.fault, self.activity.runs_on
+        return not fault or self.activity != Activity(fault=fault, runs_on=runs_on)
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,8 @@ class Survey:
     disk: Disk
     channels: Sequence[WatchedChannel] = ()
     certificates: Sequence[Certificate] = ()
+    lost_nodes: Mapping[str, float] = field(default_factory=dict)
+    """Since when."""
     watchers: Sequence[Watcher] = ()
     unfit: Mapping[Subject, str] = field(default_factory=dict)
     """Alerts that cannot work as they are saved, and why."""

@@ -77,7 +77,7 @@ class Replays:
         self, resources: Resources, workers: Workers, clock: Callable[[], float] = time.monotonic
     ) -> None:
         self._resources = resources
-        self._workers = workers
+        self.workers = workers
         self._clock = clock
         self._replays: dict[str, Replay] = {}
 
@@ -119,7 +119,7 @@ class Replays:
         runners = Runners()
         hosts = [
             TrialHost(
-                plan, self._resources, Overlay(channel_id=replay.channel_id, workers=self._workers)
+                plan, self._resources, Overlay(channel_id=replay.channel_id, workers=self.workers)
             )
             for plan in replay.plans
         ]

@@ -139,4 +139,6 @@ def _arguments(url: str) -> dict[str, Any]:
     }
     if not (mode or is_near or "PGSSLROOTCERT" in os.environ):
         usual["sslrootcert"] = "system"
+    if label := os.environ.get("PGAPPNAME"):  # a cluster tells its nodes' sessions apart by it
+        given["application_name"] = label
     return usual | given | {"autocommit": True, "client_encoding": "UTF8"}

@@ -6,6 +6,7 @@ from typing import Any
 import psycopg
 
 from quayline.errors import UnavailableError
+from quayline.storage.cluster import Guard
 from quayline.storage.folder import DataFolder, write_privately
 from quayline.storage.postgres.channel_schema import ChannelSchema
 from quayline.storage.postgres.pools import BlockingPool, Pool
@@ -66,9 +67,12 @@ class PostgresStore:
         part = Part.of("messages", channel_id)
         return bool(Schema(self._for_loop, part, sync_each_commit=False).version())
 
-    def remove_channel(self, channel_id: str) -> None:
+    def remove_channel(self, channel_id: str, guard: Guard | None = None) -> None:
         for kind in ("search", "messages"):
-            self.schema(kind, channel_id).drop()
+            with (schema := self.schema(kind, channel_id)):
+                if guard:
+                    schema.run(*guard)
+                schema.drop()
 
     def note(self, name: str) -> bytes | None:
         data: bytes | None = self.common.one("SELECT data FROM notes WHERE name = ?", (name,))

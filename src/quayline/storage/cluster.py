@@ -1,0 +1,50 @@
+"""Who is in a cluster, and the statements that shut out a node which no longer is."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from quayline.storage.database import Row
+
+Guard = tuple[str, Row]
+"""A statement that fails its transaction with `FencedError`, unless the writer has the right."""
+
+CHANGES = "quayline_cluster"
+"""What to LISTEN to, so as to hear of a change before the next heartbeat."""
+
+TERM_STANDS = "EXISTS (SELECT 1 FROM quayline.nodes WHERE term = {})"
+IS_CONNECTED = "EXISTS (SELECT 1 FROM pg_stat_activity WHERE application_name = sessions)"
+
+
+class Member(NamedTuple):
+    name: str
+    line: str
+    joined_at: float
+
+
+class Lease(NamedTuple):
+    term: int
+    fence: int
+
+
+class Roster(NamedTuple):
+    members: Mapping[int, Member]
+    """By term, oldest first."""
+    holders: Mapping[str, int]
+    """By channel."""
+
+    @property
+    def leader(self) -> int | None:
+        return next(iter(self.members), None)
+
+
+def lease_guard(channel_id: str, fence: int) -> Guard:
+    held = "SELECT 1 FROM quayline.leases WHERE channel_id = ? AND fence = ?"
+    return f"SELECT FROM quayline.require(EXISTS ({held}))", (channel_id, fence)
+
+
+def leader_guard(term: int | None) -> Guard:
+    """For a change to what runs. A command on a stopped node has no term, and needs all stopped."""
+    if term is None:
+        running = f"SELECT 1 FROM quayline.nodes WHERE {IS_CONNECTED}"
+        return f"SELECT FROM quayline.require(NOT EXISTS ({running}))", ()
+    return f"SELECT FROM quayline.require({TERM_STANDS.format('?')})", (term,)

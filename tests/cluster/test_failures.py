@@ -1,0 +1,92 @@
+"""The delivery promises, while nodes and their database fail under the reference feed.
+
+A starved machine may let leases lapse unasked, so what may repeat is bounded by what did happen.
+"""
+
+from collections import Counter
+from contextlib import suppress
+from itertools import count
+
+from tests.support.channels import channel
+from tests.support.cluster import Cluster, SteadyFeed
+from tests.support.databases import Postgres
+from tests.support.engine import eventually
+from tests.support.hl7 import admission, control_id_of
+
+
+def chores(folder):
+    """A channel that polls a folder, and notes each run of a script in a file."""
+    note = f"qie.writeFile('{folder}/runs', Math.floor(Date.now() / 1000) + ' ', 'append');"
+    return channel(
+        source={"type": "file", "path": f"{folder}/in/*.hl7", "pollSeconds": 0.2},
+        scheduledScripts=[{"id": "tick", "when": "cron", "cron": "* * * * * ?", "script": note}],
+    )
+
+
+def test_nothing_is_lost_or_reordered_while_nodes_die_freeze_and_lose_their_database(
+    tmp_path, receiver
+):
+    (shared := tmp_path / "shared").mkdir()
+    numbers = count(1)
+
+    def runs():
+        with suppress(FileNotFoundError):
+            return (shared / "runs").read_text().split()
+        return []
+
+    def all_goes_on():
+        file = shared / "in" / f"{next(numbers)}.hl7"
+        file.with_suffix(".part").write_bytes(admission(file.stem))
+        file.with_suffix(".part").rename(file)
+        before = len(runs())
+        feed.goes_on()
+        delivered = set(feed.expected)
+        eventually(lambda: delivered <= set(receiver.ids), seconds=120)
+        eventually(lambda: not file.exists() and len(runs()) > before, seconds=120)
+
+    with Postgres() as postgres, Cluster(tmp_path, postgres.new_database()) as cluster:
+        cluster.patiently("set_setting", key="scripts.folders", value=str(shared))
+        cluster.deploy(cluster.reference(receiver.port))
+        cluster.deploy(polled := chores(shared))
+        with SteadyFeed(cluster.feed_port) as feed:
+            all_goes_on()
+
+            (killed := cluster.holder("reference")).kill()
+            all_goes_on()
+            killed.launch()
+            cluster.is_whole()
+
+            with cluster.holder("reference").frozen():
+                all_goes_on()
+            cluster.is_whole()
+            all_goes_on()
+
+            with cluster.holder(polled["id"]).frozen():
+                all_goes_on()
+            cluster.is_whole()
+
+            postgres.restart()
+            all_goes_on()
+
+            # A crash of the database is like a power loss, after which more may be repeated.
+            before_crash = receiver.ids
+            postgres.kill()
+            postgres.start()
+            all_goes_on()
+        eventually(lambda: feed.expected.keys() <= set(receiver.ids), seconds=120)
+        cluster.holder(polled["id"])
+        [status] = cluster.patiently("get_status", channelId=polled["id"])["channels"]
+    assert status["received"] == next(numbers) - 1
+    assert "Traceback" not in cluster.log
+
+    arrived = {control_id_of(each): each for each in receiver.messages}
+    assert {name: arrived[name] for name in feed.expected} == feed.expected
+    for sender in range(len(feed.counts)):
+        own = [int(name.partition("-")[2]) for name in arrived if name.startswith(f"{sender}-")]
+        assert own == list(range(len(own)))
+
+    # A lost node costs a repeat when its channel is taken over, and one if it wakes.
+    mishaps = 2 * (cluster.log.count("is lost") + cluster.log.count("lost its lease")) + 2
+    repeats = Counter(name for name in before_crash if name not in feed.resent)
+    assert repeats.total() - len(repeats) <= mishaps
+    assert len(runs()) - len(set(runs())) <= mishaps
