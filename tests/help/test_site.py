@@ -33,7 +33,8 @@ def test_the_navigation_leads_to_every_page_and_no_page_loads_anything_from_outs
         source = (DOCS / f"{address.removeprefix('/help/')}.md").read_text()
         assert source.replace("`", "").startswith(f"# {page.find('.//h1').text_content()}\n")
         assert page.xpath("//a[@aria-current]/@href") == [address]
-        assert page.xpath("//@src | //link/@href | //script") == ["data:,", "/help/style.css"]
+        loaded = set(page.xpath("//@src | //link/@href | //script"))
+        assert loaded == {"/help/logo.svg", "/help/style.css"}
         inside = [each for each in page.xpath("//main//a/@href") if not each.startswith("http")]
         assert {each.partition("#")[0] for each in inside} <= {*addresses, "/help", ""}
     assert "prefers-color-scheme: dark" in browser.get("/help/style.css").text

@@ -1,4 +1,4 @@
-import { Alert, Badge, Button, Group, NativeSelect, Text, TextInput } from "@mantine/core";
+import { Alert, Badge, Button, Group, NativeSelect, Text, TextInput, UnstyledButton } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
 import { IconListSearch, IconSearch, IconShieldCheck, IconShieldX } from "@tabler/icons-react";
 import { useState } from "react";
@@ -25,15 +25,26 @@ const WAYS = [
 const OUTCOMES: Record<string, string> = { ok: "green", started: "gray", forbidden: "red" };
 const IN_COLUMNS = ["number", "time", "type", "user", "via", "tool", "outcome"];
 
-function details(entry: Entry) {
+const LONGEST_VALUE = 48;
+
+/** Short, or with every id. */
+function details(entry: Entry, isShort: boolean) {
   return Object.entries(entry)
     .filter(([key, value]) => !IN_COLUMNS.includes(key) && value !== "")
     .filter(([key, value]) => key !== "client" || value !== entry.token)
-    .map(([key, value]) => {
-      const hashes = key === "patients" && String(value).split(" ").length;
-      return `${key} ${hashes || value}`;
-    })
+    .filter(([key]) => !isShort || (key !== "token" && key !== "patients"))
+    .map(([key, value]) => `${key} ${value}`)
+    .map((text) => (isShort && text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : text))
     .join(" · ");
+}
+
+function Details({ entry }: { entry: Entry }) {
+  const [isShort, setShort] = useState(true);
+  return (
+    <UnstyledButton fz="xs" c="dimmed" aria-expanded={!isShort} onClick={() => setShort(!isShort)}>
+      <span style={{ overflowWrap: "anywhere" }}>{details(entry, isShort) || "…"}</span>
+    </UnstyledButton>
+  );
 }
 
 function Verdict({ verdict, onClose }: { verdict: Result<"verify_audit">; onClose: () => void }) {
@@ -144,11 +155,7 @@ export function AuditPage() {
               },
               {
                 title: "Details",
-                cell: (each) => (
-                  <Text size="xs" c="dimmed" style={{ overflowWrap: "anywhere" }}>
-                    {details(each)}
-                  </Text>
-                ),
+                cell: (each) => <Details key={String(each.number)} entry={each} />,
               },
             ]}
           />

@@ -47,7 +47,7 @@ function Standing({ settings }: { settings: Setting[] }) {
       ? (["red", IconEye, "Assistants can see patient data. Each reading is audited."] as const)
       : isOn(KEYS)
         ? (["yellow", IconEye, "Assistants see cache keys, which can be record numbers."] as const)
-        : (["green", IconShieldCheck, "No patient data leaves through MCP."] as const);
+        : (["green", IconShieldCheck, "Patient data is withheld from assistants."] as const);
   return <Alert color={colour} icon={<Picture />} title={text} p="sm" role="status" />;
 }
 

@@ -86,6 +86,8 @@ export function SettingRow({ setting, title = titleOf(setting.key), warning }: P
             id={id}
             size="xs"
             flex={1}
+            rightSectionWidth={76}
+            rightSection={!isChanged && key.endsWith("Bytes") && <small>{inWords(key, value)}</small>}
             value={typed ?? String(value)}
             error={problem && sentence([problem.cause, problem.remedy].filter(Boolean).join("; "))}
             onChange={(event) => {

@@ -1,6 +1,7 @@
 // One channel: its state and controls, above the tab that is open.
 import { Badge } from "@mantine/core";
 import { IconRocket } from "@tabler/icons-react";
+import { memo } from "react";
 import { Outlet, useMatch, useParams } from "react-router";
 import { useApi } from "../api/hooks";
 import { useCan } from "../session/session";
@@ -57,13 +58,16 @@ export function ChannelPage() {
               )}
             </PageHeader>
             <LinkTabs label="Channel" tabs={tabs} />
-            <Outlet key={channelId} context={open} />
+            <OpenTab key={channelId} {...open} />
           </>
         );
       }}
     </Loaded>
   );
 }
+
+// A new status, every other second, must not draw the whole tab again.
+const OpenTab = memo((open: OpenChannel) => <Outlet context={open} />);
 
 function Badges({ status }: { status: Status }) {
   return (

@@ -31,7 +31,7 @@ export function OverviewTab() {
   return (
     <Stack gap={12}>
       <ErrorNote error={status.fault ? new Error(status.fault) : null} />
-      <Alerts alerts={found.alerts.filter((each) => each.condition !== "fault")} />
+      <Alerts isWhole alerts={found.alerts.filter((each) => each.condition !== "fault")} />
       <Group justify="space-between">
         <Text size="sm" c="dimmed">
           {totals(status)}

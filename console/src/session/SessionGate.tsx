@@ -8,7 +8,7 @@ import { goToSignIn, KEY_ITEM, SESSION_CHANGED } from "./key";
 import { askSession, type Person, PersonContext } from "./session";
 
 const WARNING_SECONDS = 45;
-const SECONDS_BETWEEN_REPORTS = 21; // the engine notes use at most every 20
+const SECONDS_BETWEEN_REPORTS = 11; // the engine notes use at most every 10
 const SECONDS_BETWEEN_LOOKS = 30;
 
 export function SessionGate({ children }: { children: ReactNode }) {
@@ -86,7 +86,7 @@ function SignedOut({ user }: { user: string }) {
           Sign in again as {user} in a new tab, then come back to this one. It keeps whatever you
           have not saved.
         </Text>
-        <Button component="a" href="/sign-in" target="_blank" size="sm">
+        <Button component="a" href="/sign-in" target="_blank" size="sm" autoFocus>
           Sign in again
         </Button>
       </Stack>

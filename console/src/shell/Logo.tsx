@@ -1,10 +1,9 @@
 import { Group, Text } from "@mantine/core";
-import logo from "./logo.svg";
 
 export function Logo({ name = "Quayline" }: { name?: string }) {
   return (
     <Group gap={10} wrap="nowrap">
-      <img src={logo} alt="" width={26} height={26} />
+      <img src="/help/logo.svg" alt="" width={26} height={26} />
       <Text span fw={700} fz={17} c="var(--mantine-color-text)">
         {name}
       </Text>

@@ -1,8 +1,6 @@
 // Colours and defaults. Every text colour here keeps a contrast of 4.5 on the page and on a card.
 import { type CSSVariablesResolver, createTheme } from "@mantine/core";
 
-const field = { defaultProps: { size: "sm" } };
-
 export const theme = createTheme({
   primaryColor: "quay",
   primaryShade: { light: 7, dark: 6 },
@@ -28,12 +26,12 @@ export const theme = createTheme({
     Button: { defaultProps: { size: "xs" } },
     ActionIcon: { defaultProps: { variant: "subtle", color: "gray" } },
     Badge: { defaultProps: { variant: "light", radius: "sm", tt: "none", fw: 600 } },
+    SegmentedControl: { defaultProps: { withItemsBorders: false } },
     Paper: { defaultProps: { radius: 8 } },
     Modal: { defaultProps: { centered: true, closeButtonProps: { "aria-label": "Close" } } },
     Drawer: { defaultProps: { position: "right", closeButtonProps: { "aria-label": "Close" } } },
     Tooltip: { defaultProps: { openDelay: 300, events: { hover: true, focus: true } } },
     Table: { defaultProps: { highlightOnHover: true } },
-    Input: field,
   },
 });
 

@@ -8,7 +8,7 @@ from quayline.storage.accounts import Accounts, User
 from quayline.storage.sign_ins import Session
 
 _LONGEST_SECONDS = 12 * 3600
-_SECONDS_BETWEEN_TOUCHES = 20  # each is a synced write
+_SECONDS_BETWEEN_TOUCHES = 10  # each is a synced write
 
 
 def visitor(name: str | None) -> Caller:

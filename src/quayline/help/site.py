@@ -14,18 +14,19 @@ from quayline.help.rendering import render
 from quayline.help.search import LONGEST_QUERY, search, words_of
 
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src data:; "
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
+_ASSETS = {"style.css": "text/css", "logo.svg": "image/svg+xml"}
 _GROUP_TITLES = {"": "General", "mcp": "MCP", "guides": "Guides for assistants"}
 
 
 def respond(request: Request) -> Response:
     path = request.path_params.get("path", "").strip("/")
-    if path == "style.css":
-        return Response(_asset(path), media_type="text/css", headers=_HEADERS)
+    if path in _ASSETS:
+        return Response(_asset(path), media_type=_ASSETS[path], headers=_HEADERS)
     if query := request.query_params.get("q", "").strip():
         return _results(query)
     page = pages().get(f"{path.removesuffix('.md')}.md" if path else CONTENTS)

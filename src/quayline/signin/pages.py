@@ -1,4 +1,4 @@
-"""Renders a page. It runs no script, loads nothing, and cannot be framed."""
+"""Renders a page. It runs no script, loads only the logo, and cannot be framed."""
 
 import secrets
 from functools import cache
@@ -20,9 +20,9 @@ _STATUS = {"invalid": 400, "forbidden": 403, "not_found": 404}
 def render(name: str, error: QuaylineError | None = None, /, **values: Any) -> Response:
     nonce = secrets.token_urlsafe(16)
     # No form-action: browsers apply it to the redirect that leads back to a client.
-    policy = f"default-src 'none'; style-src 'nonce-{nonce}'; img-src data:; base-uri 'none'"
+    policy = f"default-src 'none'; style-src 'nonce-{nonce}'; img-src 'self' data:"
     headers = PRIVATE | {
-        "Content-Security-Policy": f"{policy}; frame-ancestors 'none'",
+        "Content-Security-Policy": f"{policy}; base-uri 'none'; frame-ancestors 'none'",
         "X-Frame-Options": "DENY",
         "X-Content-Type-Options": "nosniff",
     }
