@@ -14,7 +14,7 @@ MARKUP = "<img src=x onerror=alert(1)>"
 SCRIPT = f"""
     qie.warn('{MARKUP}');
     channelCache.setValue('last', '{MARKUP}');
-    sharedCache.setValue('wards', 'last', '{MARKUP}');
+    qie.setSharedCache('last', '{MARKUP}');
     if (message.getValue('MSH-10') === '2') throw new Error('planted');
 """
 
@@ -120,7 +120,7 @@ def test_the_keyboard_reaches_logs_and_caches_whose_text_stays_text(engine, away
 
 def test_the_link_in_a_refusal_opens_where_the_person_can_deploy(engine, open_console):
     draft = engine.save(channel())["id"]
-    with Assistant(engine, answer=None) as assistant:
+    with Assistant(engine, person=None) as assistant:
         refusal = assistant.refusal("control_channel", channelId=draft, action="deploy")
     page = open_console(engine, re.search(r"http://\S+", str(refusal))[0])
     page.get_by_role("button", name="Deploy").click()

@@ -77,7 +77,7 @@ def test_a_client_that_a_person_approved_is_listed_and_can_be_revoked(engine, op
     client = OAuthClient(engine, client_name="<b>Desk</b> helper", redirect_uris=[callback])
     page = open_console(engine, client.request(redirect_uri=callback), user=None)
     sign_in(page, name)
-    expect(page.get_by_role("heading")).to_contain_text("<b>Desk</b> helper")
+    expect(page.get_by_role("main")).to_contain_text("<b>Desk</b> helper")
     assert serious_faults(page) == []
     with page.expect_request(f"{callback}?*") as returned:
         page.get_by_role("button", name="Allow").click()

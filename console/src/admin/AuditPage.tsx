@@ -1,4 +1,13 @@
-import { Alert, Badge, Button, Group, NativeSelect, Text, TextInput, UnstyledButton } from "@mantine/core";
+import {
+  Alert,
+  Badge,
+  Button,
+  Group,
+  NativeSelect,
+  Text,
+  TextInput,
+  UnstyledButton,
+} from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
 import { IconListSearch, IconSearch, IconShieldCheck, IconShieldX } from "@tabler/icons-react";
 import { useState } from "react";
@@ -34,7 +43,9 @@ function details(entry: Entry, isShort: boolean) {
     .filter(([key, value]) => key !== "client" || value !== entry.token)
     .filter(([key]) => !isShort || (key !== "token" && key !== "patients"))
     .map(([key, value]) => `${key} ${value}`)
-    .map((text) => (isShort && text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : text))
+    .map((text) =>
+      isShort && text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : text,
+    )
     .join(" · ");
 }
 

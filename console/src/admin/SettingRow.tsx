@@ -87,7 +87,9 @@ export function SettingRow({ setting, title = titleOf(setting.key), warning }: P
             size="xs"
             flex={1}
             rightSectionWidth={76}
-            rightSection={!isChanged && key.endsWith("Bytes") && <small>{inWords(key, value)}</small>}
+            rightSection={
+              !isChanged && key.endsWith("Bytes") && <small>{inWords(key, value)}</small>
+            }
             value={typed ?? String(value)}
             error={problem && sentence([problem.cause, problem.remedy].filter(Boolean).join("; "))}
             onChange={(event) => {

@@ -39,7 +39,7 @@ export function Dashboard() {
   const trends = useTrends();
   return (
     <>
-      <PageHeader title="Dashboard" help="console#the-dashboard">
+      <PageHeader title="Dashboard" help="console/overview#the-dashboard">
         {Boolean(query.data?.channels.length) && <SpanChoice />}
       </PageHeader>
       <Loaded query={query}>

@@ -67,7 +67,7 @@ export function SharedCachePage() {
   const query = usePages("read_shared_cache", { limit: 100 });
   const empty = (
     <EmptyState icon={IconDatabase} title="The shared cache is empty" help="channels/caches">
-      Through <code>sharedCache</code>, one channel's scripts leave values for another's.
+      With <code>qie.setSharedCache()</code>, one channel's scripts leave values for another's.
     </EmptyState>
   );
   return (
