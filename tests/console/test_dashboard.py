@@ -123,6 +123,7 @@ def test_the_link_in_a_refusal_opens_where_the_person_can_deploy(engine, open_co
     with Assistant(engine, person=None) as assistant:
         refusal = assistant.refusal("control_channel", channelId=draft, action="deploy")
     page = open_console(engine, re.search(r"http://\S+", str(refusal))[0])
-    page.get_by_role("button", name="Deploy").click()
+    page.get_by_role("button", name="Deploy…").click()
+    page.get_by_role("dialog").get_by_role("button", name="Deploy").click()
     expect(page.get_by_text("started", exact=True)).to_be_visible()
     assert engine.status(draft)["state"] == "started"

@@ -63,7 +63,7 @@ def test_a_search_lists_pages_and_marks_the_words(browser):
 def test_a_query_stays_text(browser):
     query = '"><img src=x>('
     page = opened(browser, "/help", q=query)
-    assert (page.xpath("//input/@value"), page.xpath("//img")) == ([query], [])
+    assert (page.xpath("//input/@value"), page.xpath("//img/@src")) == ([query], ["/help/logo.svg"])
     assert "200 characters" in opened(browser, "/help", 400, q="a" * 201).text_content()
 
 

@@ -35,7 +35,7 @@ def test_only_the_first_start_prints_a_link_and_there_is_no_default_password(own
     link = eventually(lambda: re.search(r"http\S+/set-up\S+", own_engine.log))[0]
     browser = Browser(own_engine.url)
     assert [browser.sign_in("admin", each).status for each in ("", "admin")] == [403, 403]
-    assert "Signed in as admin" in browser.set_up(link).text
+    assert "Signed in as admin" in browser.set_up(link).open("/account").text
     own_engine.stop()
     assert own_engine.cli("user", "link", "admin").startswith("/set-up?code=")
     own_engine.start()

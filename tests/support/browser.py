@@ -51,7 +51,8 @@ class Browser:
         return self._follow(self.http.post(url, data=values, headers=origin | (headers or {})))
 
     def sign_in(self, name, password=PASSWORD, code=""):
-        return self.open("/sign-in").press("Sign in", name=name, password=password, code=code)
+        self.open("/sign-in?next=/account")
+        return self.press("Sign in", name=name, password=password, code=code)
 
     def set_up(self, link, password=PASSWORD):
         return self.open(link).press("Set password", new=password, again=password)
