@@ -40,7 +40,7 @@ def arrive(engine, issuer):
 def test_a_link_ties_an_identity_to_a_user_who_can_then_connect_a_client(engine, arrive, audited):
     name, client = new_user(engine), OAuthClient(engine)
     assert arrive("first").status == 403
-    assert f"Signed in as {name}" in arrive("first", link_for(engine, name)).text
+    assert f"Signed in as {name}" in arrive("first", link_for(engine, name)).open("/account").text
     code = arrive("first", client.request()).press("Allow").sent_to.params["code"]
     assert knock(engine, client.exchange(code).json()) == 200
     assert audited("type", "user", "method")[:3] == [
@@ -54,7 +54,7 @@ def test_a_link_ties_an_identity_to_a_user_who_can_then_connect_a_client(engine,
 def test_only_a_verified_address_claims_a_user_and_only_once(engine, arrive):
     name = new_user(engine, "lab@hospital.example")
     assert not arrive(f"second {name}").is_signed_in()
-    assert f"Signed in as {name}" in arrive(f"third {name.upper()} verified").text
+    assert f"Signed in as {name}" in arrive(f"third {name.upper()} verified").open("/account").text
     assert not arrive(f"fourth {name} verified").is_signed_in()
 
 
