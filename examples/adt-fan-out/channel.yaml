@@ -68,6 +68,16 @@ samples:
       PV1|1|I|4W^412^B
       GT1|1||Alder^Test
       IN1|1|SAPLING|P100|Example Mutual
+    expect:
+      destinations:
+        lab:
+          output: |
+            MSH|^~\&|REG|GROVE|LAB|GROVE|20260314101500||ADT^A01^ADT_A01|R1|T|2.5.1
+            EVN||20260314101500
+            PID|1||T1001^^^GROVE^MR||Alder^Test||19700102|F|||||||||||
+            PV1|1|I|WEST4^412^B
+        pharmacy:
+          values: {MSH-5: PHARMACY, PV1-3.1: MED-04, PID-19: null, GT1: null, IN1: null}
   - id: outpatient
     description: An outpatient, whom only the lab gets
     body: |
@@ -75,6 +85,9 @@ samples:
       EVN||20260314102000
       PID|1||T1002^^^GROVE^MR||Birch^Test||19851130|M
       PV1|1|O|CLINIC
+    expect:
+      destinations:
+        lab: {values: {PV1-3.1: OUTPT}}
   - id: new-ward
     description: A ward that the table lacks, which fails for the pharmacy
     body: |
@@ -82,8 +95,13 @@ samples:
       EVN||20260314103000
       PID|1||T1003^^^GROVE^MR||Cedar^Test||20010615|U
       PV1|1|I|5N^501^A
+    expect:
+      destinations:
+        lab: {values: {PV1-3.1: OTHER}}
+      fails: {node: for-pharmacy, kind: noMatch}
   - id: appointment
     description: No ADT message, so it is discarded
     body: |
       MSH|^~\&|REG|GROVE|QUAYLINE|GROVE|20260314104000||SIU^S12^SIU_S12|R4|T|2.5.1
       SCH|1|A77
+    expect: {discarded: true}

@@ -9,6 +9,13 @@ nodes:
   - id: filed
     type: destination
     connector: {type: file, path: "{v:stand-in-folder}/lab/{MSH-10}.hl7"}
+samples:
+  - id: any
+    description: Whatever arrives is filed
+    body: MSH|^~\&|REG|GROVE|||20260314101500||ADT^A01|R1|T|2.5.1
+    expect:
+      destinations:
+        filed: {values: {MSH-10: R1}}
 ---
 kind: channel
 id: pharmacy-stand-in
@@ -20,6 +27,13 @@ nodes:
   - id: filed
     type: destination
     connector: {type: file, path: "{v:stand-in-folder}/pharmacy/{MSH-10}.hl7"}
+samples:
+  - id: any
+    description: Whatever arrives is filed
+    body: MSH|^~\&|REG|GROVE|||20260314101500||ADT^A01|R1|T|2.5.1
+    expect:
+      destinations:
+        filed: {values: {MSH-10: R1}}
 ---
 kind: variable
 id: stand-in-folder

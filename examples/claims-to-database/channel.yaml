@@ -123,3 +123,64 @@ samples:
       SE*23*0001~
       GE*1*102~
       IEA*1*000000102~
+    expect:
+      fails: {node: check, text: The lines add up to 59.00}
+      connections:
+        billing: {messages: []}
+  - id: dependent
+    description: A child's claim of two lines, under a parent's insurance
+    body: |
+      ISA*00*          *00*          *ZZ*GROVE          *ZZ*EXAMPLEMUTUAL  *260315*0900*^*00501*000000103*0*T*:~
+      GS*HC*GROVE*EXAMPLEMUTUAL*20260315*0900*103*X*005010X222A1~
+      ST*837*0001*005010X222A1~
+      BHT*0019*00*B103*20260315*0900*CH~
+      HL*1**20*1~
+      NM1*85*2*GROVE CLINIC*****XX*1234567893~
+      HL*2*1*22*1~
+      NM1*IL*1*ALDER*TEST****MI*M1001~
+      NM1*PR*2*EXAMPLE MUTUAL*****PI*P100~
+      HL*3*2*23*0~
+      NM1*QC*1*ALDER*JUNIOR~
+      CLM*V5*80.5***11:B:1*Y*A*Y*Y~
+      HI*ABK:J029~
+      LX*1~
+      SV1*HC:99212*59*UN*1***1~
+      DTP*472*D8*20260313~
+      LX*2~
+      SV1*HC:87880*21.5*UN*2***1~
+      DTP*472*RD8*20260312-20260313~
+      SE*18*0001~
+      GE*1*103~
+      IEA*1*000000103~
+    stubs:
+      connections:
+        billing: [{rows: []}]
+    expect:
+      destinations:
+        stored: {values: {CLM-1: V5}}
+      # The rows are the result here, so each statement's parameters are checked.
+      connections:
+        billing:
+          messages:
+            - values:
+                /parameters/[2]: V5
+                /parameters/[3]: 1
+                /parameters/[4]: 1234567893
+                /parameters/[5]: P100
+                /parameters/[6]: M1001
+                /parameters/[7]: ALDER
+                /parameters/[8]: JUNIOR
+                /parameters/[9]: J029
+                /parameters/[10]: 80.5
+            - values: {"/parameters/[3]": 99212, "/parameters/[4]": 2026-03-13, "/parameters/[6]": 59}
+            - values: {"/parameters/[2]": 2, "/parameters/[4]": 2026-03-12, "/parameters/[5]": 2}
+  - id: institutional
+    description: An 837I, which is not for this channel
+    body: |
+      ISA*00*          *00*          *ZZ*GROVE          *ZZ*EXAMPLEMUTUAL  *260315*0900*^*00501*000000104*0*T*:~
+      GS*HC*GROVE*EXAMPLEMUTUAL*20260315*0900*104*X*005010X223A2~
+      ST*837*0001*005010X223A2~
+      SE*2*0001~
+      GE*1*104~
+      IEA*1*000000104~
+    expect: {discarded: true}

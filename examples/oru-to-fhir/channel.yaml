@@ -98,6 +98,27 @@ samples:
       OBR|2||F201|CULT^Throat culture^L|||20260713||||||||||||||||||C
       OBX|1|CWE|626-2^Throat culture^LN||260385009^Negative^SCT||||||C
       OBX|2|TX|NOTE^Comment^L||Swab \T\ culture~"Repeat" in a week||||||F
+    expect:
+      destinations:
+        bundles:
+          messages:
+            - values:
+                /entry/[]/resource/resourceType: [Patient, DiagnosticReport, Observation]
+                /entry/[1]/resource/identifier/[1]/value: T1002
+                /entry/[1]/resource/name/[1]/family: Birch
+                /entry/[1]/resource/gender: male
+                /entry/[1]/resource/birthDate: 1985-11
+                /entry/[2]/resource/status: preliminary
+                /entry/[2]/resource/effectiveDateTime: 2026-07-14T09:30:00-04:00
+                /entry/[3]/resource/code/coding/[1]/system: http://loinc.org
+                /entry/[3]/resource/valueQuantity/comparator: <
+                /entry/[3]/resource/valueQuantity/value: 0.5
+                /entry/[3]/resource/valueQuantity/code: mg/L
+            - values:
+                /entry/[]/resource/status: [corrected, corrected, final]
+                /entry/[2]/resource/identifier/[1]/value: F201
+                /entry/[3]/resource/valueCodeableConcept/coding/[1]/code: 260385009
+                /entry/[4]/resource/valueString: "Swab & culture\n\"Repeat\" in a week"
   - id: scanned-report
     description: A PDF as a result, which the mapping does not cover
     body: |
@@ -105,3 +126,9 @@ samples:
       PID|1||T1003^^^GROVE^MR||Cedar^Test||20010615|U
       OBR|1||F300|11502-2^Laboratory report^LN|||202607141000||||||||||||||||||F
       OBX|1|ED|11502-2^Laboratory report^LN||^AP^PDF^Base64^JVBERi0=||||||F
+    expect:
+      fails: {node: to-bundle, text: no mapping for the type ED}
+  - id: order
+    description: No result, so it is discarded
+    body: MSH|^~\&|LAB|GROVE|QUAYLINE|GROVE|20260714140000||ORM^O01^ORM_O01|L4|T|2.5.1
+    expect: {discarded: true}

@@ -88,15 +88,39 @@ samples:
       MSH|^~\&|CLINIC|ORCHARD|QUAYLINE|GROVE|20260314110500||QBP^Q21^QBP_Q21|Q2|T|2.5.1
       QPD|Q21^Get Person Demographics^HL70471|TAG2|T1001^^^ORCHARD^MR
       RCP|I
+    stubs:
+      now: 2026-03-14T11:05:01
+      connections:
+        patient-index:
+          - rows:
+              - {mrn: T1001, authority: ORCHARD, family_name: Elm, given_name: Test, sex: M, born: "19550505"}
+    expect:
+      connections:
+        patient-index: {values: {"/parameters/[]": [T1001, ORCHARD]}}
+      reply:
+        output: |
+          MSH|^~\&|QUAYLINE|GROVE|CLINIC|ORCHARD|20260314110501||RSP^K21^RSP_K21|1|T|2.5.1||||||UNICODE UTF-8
+          MSA|AA|Q2
+          QAK|TAG2|OK|Q21^Get Person Demographics^HL70471|1
+          QPD|Q21^Get Person Demographics^HL70471|TAG2|T1001^^^ORCHARD^MR
+          PID|1||T1001^^^ORCHARD^MR||Elm^Test||19550505|M
+          QRI|100
   - id: unknown-patient
     description: A number that nobody has
     body: |
       MSH|^~\&|CLINIC|ORCHARD|QUAYLINE|GROVE|20260314111000||QBP^Q21^QBP_Q21|Q3|T|2.5.1
       QPD|Q21^Get Person Demographics^HL70471|TAG3|T9999^^^GROVE^MR
       RCP|I
+    stubs:
+      connections:
+        patient-index: [{rows: []}]
+    expect:
+      reply: {values: {MSA-1: AA, QAK-2: NF, QAK-4: 0, PID: null, QRI: null}}
   - id: other-query
     description: A search by name, which this channel refuses
     body: |
       MSH|^~\&|CLINIC|ORCHARD|QUAYLINE|GROVE|20260314111500||QBP^Q22^QBP_Q21|Q4|T|2.5.1
       QPD|Q22^Find Candidates^HL70471|TAG4|@PID.5.1^Alder
       RCP|I
+    expect:
+      reply: {values: {MSA-1: AR, MSA-2: Q4, ERR-3.1: 200}}

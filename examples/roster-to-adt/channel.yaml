@@ -68,8 +68,19 @@ samples:
     body: |
       MRN;Family name;Given name;Birth date;Sex;City
       T2004;Larch;Test;9 Feb 1962;male;Exampleton
+    expect:
+      destinations:
+        updates:
+          output: |
+            MSH|^~\&|ROSTER|GROVE|REG|GROVE|20260314090000||ADT^A31^ADT_A05|1|T|2.5.1||||||UNICODE UTF-8
+            EVN||20260314090000
+            PID|1||T2004^^^GROVE^MR||Larch^Test||19620209|M|||^^Exampleton
+            PV1|1|N
+          ignore: [MSH-7, EVN-2]
   - id: ambiguous-date
     description: A birth date that could be in March or in April, which is an error
     body: |
       MRN,Family name,Given name,Birth date,Sex,City
       T2005,Rowan,Test,03/04/1970,F,Exampleton
+    expect:
+      fails: {node: to-adt, kind: flagged, text: datePatterns}

@@ -109,6 +109,10 @@ class RunInProgressError(QuaylineError):
     code = "test_running"
 
 
+class ExpectationsFailedError(QuaylineError):
+    code = "expectations_failed"
+
+
 class AuditUnavailableError(QuaylineError):
     code = "audit_unavailable"
 

@@ -19,6 +19,7 @@ def test_only_these_files_unwrap_content():
         "content.py",
         "access/gate.py",  # for a client, once the audit entry is synced
         "runtime/trials.py",  # for a runner, whose results are wrapped again
+        "operations/stages.py",  # likewise, and to store a file's samples
         "operations/viewed.py",  # likewise
     }
 

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from contextlib import suppress
 
 import httpx2
@@ -9,6 +10,7 @@ import pytest
 from mcp.shared.exceptions import MCPError
 
 from tests.support.assistant import SWITCH, Assistant, setting, traces
+from tests.support.channels import channel, destination, mapping
 from tests.support.clinic import MARKERS, Clinic, found_in
 from tests.support.engine import eventually
 from tests.support.hub import direct_and_through_a_hub  # noqa: F401 (a fixture)
@@ -157,6 +159,70 @@ def test_no_marker_leaves_before_its_content_read_is_written(engine, clinic, ass
             outcome = outcome_of(assistant.attempt(case.tool, **arguments))
         assert outcome == "audit_unavailable", str(case)
         assert not found_in(assistant.wiretap.from_server), str(case)
+
+
+_TRYING_ALL = """
+    if (qie.getMessageId() !== '1') return;
+    const objects = {qie, message, messageCache, channelCache, StringUtils};
+    const [names, probes, start] = JSON.parse(qie.getMetadata('PLAN'));
+    for (let at = start; at < Math.min(start + 200, names.length * probes.length); at++) {
+        const [object, method] = names[Math.floor(at / probes.length)].split('.');
+        let found;
+        try { found = objects[object][method](...probes[at % probes.length]); }
+        catch (error) { found = [error.message, error.stack]; }
+        qie.info(`@${at}`, found, String(found), watched);
+    }
+"""
+
+
+def try_every_function(clinic, assistant, file, stubs, only=""):
+    """A missing stub ends a run, so the next run goes on after the call that it refused."""
+    listed = assistant.ask("read_resource", "qie://code-wizard/reference").contents[0].text
+    entries = (each for each in json.loads(listed)["entries"] if each["kind"] == "function")
+    names = [f"{each['object']}.{each['method']}" for each in entries]
+    names = [each for each in names if re.search(only, each)]
+    probes = [[], ["ward"], ["scriptVariables.watched"], [str(file)], ["own", "", clinic.table]]
+    probes += [[each] for each in (clinic.text, clinic.table, clinic.password)]
+    probes += [[f"{{{each}}}"] for each in (f"v:{clinic.text}", f"v-pass:{clinic.password}")]
+    probes += [["{cc:ward}"], ["{sc:open}"], ["open"], [f"{{ws-pass:{clinic.service}}}"]]
+    probes += [[clinic.service, "known"], [clinic.service, "known", "<a/>"]]
+    probes += [[clinic.database, "SELECT * FROM people"]]
+    start, call = 0, {"channelId": clinic.feed, "sampleId": clinic.samples["fine"]}
+    while start < len(names) * len(probes):
+        metadata = {"metadata": {"PLAN": json.dumps([names, probes, start])}}
+        [run] = assistant.call("verify_channel", **call, stubs=stubs | metadata)["samples"]
+        done = sum(each["text"].startswith("@") for each in run["log"])
+        was_refused = any("stub" in each for each in run["mismatches"])
+        assert done or was_refused, run
+        start += done + was_refused
+
+
+def test_no_function_reaches_a_marker_from_a_sealed_run(engine, clinic, assistant, tmp_path):
+    (file := tmp_path / "patients.txt").write_text(MARKERS["fileBody"])
+    sharing = {"id": "share", "when": "beforeStart"}
+    sharing["script"] = "qie.setSharedCache('open', planted('sharedValue'));"
+    engine.deploy(channel(scheduledScripts=[sharing]))
+    feed, calls = clinic.documents[clinic.feed], len(clinic.web.seen_at("/known"))
+    engine.save(feed | {"nodes": [mapping(_TRYING_ALL), destination()]})
+    try:
+        with setting(engine, "scripts.folders", str(tmp_path)):
+            try_every_function(clinic, assistant, file, {"scriptVariables": {"watched": "own"}})
+            assistant.call("verify_channel", channelId=clinic.feed)
+            assert not found_in(assistant.wiretap.from_server)
+            with setting(engine, SWITCH, True):
+                try_every_function(
+                    clinic, assistant, file, {}, "Variable|Cache|Template|Query|readFile"
+                )
+    finally:
+        engine.save(feed)
+    # Unsealed, the same calls find what is saved, and still nothing that is live.
+    assert found_in(assistant.wiretap.from_server) == {
+        "text",
+        "table",
+        "declaredValue",
+        "scriptVariable",
+    }
+    assert len(clinic.web.seen_at("/known")) == calls
 
 
 def test_after_all_that_no_metric_log_or_notice_holds_a_marker(engine, clinic, assistant):

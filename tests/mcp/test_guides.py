@@ -36,28 +36,22 @@ def build(assistant, guide, receiver):
 def prove(assistant, guide):
     sample = guide.next(REVISION=assistant.revision(CHANNEL))
     pushed = assistant.call("push_sample", **sample)
+    dropped = sample | {"body": sample["body"].replace("ORU", "ADT"), "expect": {"discarded": True}}
+    assistant.call("push_sample", **dropped | {"revision": pushed["revision"]})
+    verified = assistant.call("verify_channel", **guide.next())
+    assert (verified["passed"], verified["coverage"]["branchesMissed"]) == (2, [])
+    assert assistant.call("verify_channel", **guide.next(SAMPLE=pushed["sampleId"]))["passed"] == 1
     start = guide.next(SAMPLE=pushed["sampleId"])
     assert assistant.run(start["channelId"], start["sampleId"])[-1]["endReason"] == "destination"
-
-    checked = assistant.call("save_object", **guide.next(REVISION=pushed["revision"]))
-    steps = {each["node"]: each for each in assistant.run(CHANNEL, pushed["sampleId"])}
-    assert steps["check"]["conditionMet"]
-    restore = guide.next(EARLIER=pushed["revision"], REVISION=checked["revision"])
-    assistant.call("restore_revision", **restore)
-    path = [each["node"] for each in assistant.run(CHANNEL, pushed["sampleId"])]
-    assert path == ["source", "is-result", "translate", "ehr"]
-
-    dropped = assistant.push(CHANNEL, sample["body"].replace("ORU", "ADT"))
-    assert assistant.run(CHANNEL, dropped)[-1]["endReason"] == "endOfPath"
     return sample["body"]
 
 
 def diagnose(engine, assistant, guide, usual):
     [match] = assistant.call("search_messages", **guide.next())["matches"]
     error = assistant.call("get_message_error", **guide.next(MESSAGE=match["messageId"]))
-    guess = assistant.run(CHANNEL, assistant.push(CHANNEL, usual.replace("GLU", "XYZ")))[-1]
-    assert guess["endReason"] == "scriptError"
-    assert [(each["kind"], each["function"]) for each in (error, guess["error"])] == [
+    sample = assistant.push(CHANNEL, usual.replace("GLU", "XYZ"))
+    [guess] = assistant.call("verify_channel", channelId=CHANNEL, sampleId=sample)["samples"]
+    assert [(each["kind"], each["function"]) for each in (error, *guess["errors"])] == [
         ("noMatch", 1)
     ] * 2
     assert "'K'" in engine.cli("messages", "show", CHANNEL, match["messageId"])

@@ -129,7 +129,8 @@ def test_a_push_goes_last_and_is_a_save_of_the_channel(engine, assistant):
     rest = assistant.call("list_samples", channelId=feed, cursor=page["nextCursor"])
     assert page["samples"][0]["id"] == first
     about = {"description": "invented", "format": "hl7", "size": 6}
-    assert rest["samples"] == [{"id": second, **about, "origin": "mcp", "readable": True}]
+    standing = {"origin": "mcp", "readable": True, "hasExpect": False}
+    assert rest["samples"] == [{"id": second, **about, **standing}]
     assert push_refusal(assistant, feed, "x", "hl7", revision=old).startswith("stale_revision: ")
     assert push_refusal(assistant, feed, "x", "hl7", origin="console").startswith("invalid: ")
 

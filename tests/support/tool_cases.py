@@ -242,6 +242,14 @@ _SAMPLES = [
         reads="testStep",
         run=("throws", 2),
     ),
+    Case(
+        "verify_channel",
+        "full edit",
+        ALWAYS,
+        _on(),
+        shows="sample patient log thrown errorName spawned",
+        reads="verification",
+    ),
     Case("clear_test_session", "full", ALWAYS, run=("fine", 1)),
     Case("replay_channel", "full edit", ALWAYS, _on("orders"), "sent", "replay", True),
 ]

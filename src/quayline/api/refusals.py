@@ -14,6 +14,7 @@ STATUS_OF_CODE = {
     "stale_revision": 409,
     "confirmation_required": 409,
     "test_running": 409,
+    "expectations_failed": 409,
     "audit_unavailable": 503,
     "unavailable": 503,
 }
@@ -23,7 +24,7 @@ STATUSES = {
     401: ("NoToken", "The token is missing, revoked, or not for the API."),
     403: ("Forbidden", "The token or the user may not do this, or another site's page asked."),
     404: ("NotFound", "There is no such thing, or it is in a zone that the user cannot view."),
-    409: ("Conflict", "The revision is stale, a test run is open, or a warning must be heeded."),
+    409: ("Conflict", "A stale revision, an open test run, a failed sample or a warning stops it."),
     413: ("TooLarge", "The request is too large."),
     421: ("ForeignHost", "The Host is not one of the engine's own addresses."),
     500: ("Failed", "The engine has a fault. Its log says more."),

@@ -27,6 +27,7 @@ from quayline.cli import (
     sending,
     serving,
     variables,
+    verifying,
 )
 from quayline.cli.engines import Data, Url
 from quayline.errors import QuaylineError
@@ -41,6 +42,7 @@ app = typer.Typer(
 for module in (
     serving,
     files,
+    verifying,
     objects,
     channels,
     messages,

@@ -7,10 +7,13 @@ import typer
 
 from quayline.cli.alerts import print_alerts
 from quayline.cli.engines import Data, Url, call, listed
-from quayline.cli.output import AsJson, print_json, print_table
+from quayline.cli.output import AsJson, Override, print_json, print_table
+from quayline.cli.verifying import conclude
 
 app = typer.Typer()
-channel = typer.Typer(no_args_is_help=True, help="Deploy, start, stop, pause or resume a channel.")
+channel = typer.Typer(
+    no_args_is_help=True, help="Verify, deploy, start, stop, pause or resume a channel."
+)
 app.add_typer(channel, name="channel")
 
 ChannelId = Annotated[str, typer.Argument(metavar="ID", help="The channel's id.")]
@@ -91,8 +94,10 @@ def _destination_notes(channel: dict[str, Any]) -> Iterator[str]:
             yield f"{each['node']} holds back the messages of {each['heldKeys']:,} rejected keys"
 
 
-def _control(channel_id: str, action: str, node: str | None = None) -> None:
-    result = call("control_channel", channelId=channel_id, action=action, nodeId=node)
+def _control(channel_id: str, action: str, node: str | None = None, override: bool = False) -> None:
+    result = call(
+        "control_channel", channelId=channel_id, action=action, nodeId=node, override=override
+    )
     if node:
         print(f"channel {channel_id}, destination {node}: {_DONE_TO_DESTINATION[action]}")
     else:
@@ -100,9 +105,26 @@ def _control(channel_id: str, action: str, node: str | None = None) -> None:
 
 
 @channel.command()
-def deploy(channel_id: ChannelId, data: Data = None, url: Url = None) -> None:
-    """Put the saved revision live. A first deploy also starts it."""
-    _control(channel_id, "deploy")
+def verify(
+    channel_id: ChannelId,
+    stopped: Annotated[
+        bool, typer.Option("--stopped", help="Show the run that stopped the latest change.")
+    ] = False,
+    as_json: AsJson = False,
+    data: Data = None,
+    url: Url = None,
+) -> None:
+    """Check the saved revision against its samples' expectations."""
+    operation = "get_stopped_change" if stopped else "verify_channel"
+    conclude([call(operation, channelId=channel_id)], as_json=as_json)
+
+
+@channel.command()
+def deploy(
+    channel_id: ChannelId, override: Override = False, data: Data = None, url: Url = None
+) -> None:
+    """Put the saved revision live, if its expectations hold. A first deploy also starts it."""
+    _control(channel_id, "deploy", override=override)
 
 
 @channel.command()

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from quayline.cli.engines import Data, Url, call, listed
-from quayline.cli.output import AsJson, print_json, read_file, remark, unreadable
+from quayline.cli.output import AsJson, Override, print_json, read_file, remark, unreadable
 from quayline.errors import InvalidError, ProblemsError, QuaylineError
 
 app = typer.Typer()
@@ -27,6 +27,7 @@ def apply(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only check, and show the diff.")
     ] = False,
+    override: Override = False,
     as_json: AsJson = False,
     data: Data = None,
     url: Url = None,
@@ -36,12 +37,15 @@ def apply(
     If any is wrong, all problems are listed and nothing is saved. Saving a channel does not change
     what is running until it is deployed.
     """
-    changes = call("apply_documents", documents=read_all(files), dryRun=dry_run)["objects"]
+    documents = read_all(files)
+    changes = call("apply_documents", documents=documents, dryRun=dry_run, override=override)[
+        "objects"
+    ]
     failures = []
     for change in changes:
         if deploy and not dry_run and change["kind"] == "channel":
             try:
-                call("control_channel", channelId=change["id"], action="deploy")
+                call("control_channel", channelId=change["id"], action="deploy", override=override)
                 started = call("control_channel", channelId=change["id"], action="start")
                 change["state"] = started["state"]
             except QuaylineError as error:
@@ -56,7 +60,7 @@ def apply(
 
 def read_all(paths: list[Path]) -> list[dict[str, Any]]:
     documents, problems = [], []
-    for file in (file for path in paths for file in _files_in(path)):
+    for file in (file for path in paths for file in files_in(path)):
         try:
             found = _documents_in(file)
         except QuaylineError as error:
@@ -99,7 +103,7 @@ def _with_environment(document: dict[str, Any]) -> dict[str, Any]:
     return document
 
 
-def _files_in(path: Path) -> list[Path]:
+def files_in(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     found = (file for file in path.rglob("*") if file.suffix.lower() in (".yaml", ".yml"))
@@ -164,8 +168,7 @@ def export(
 @app.command()
 def schema(kind: Annotated[str, typer.Argument(help="A kind of object.")] = "channel") -> None:
     """Print the JSON Schema of a kind of object, for your editor. Needs no engine."""
-    from quayline.documents import KINDS
-    from quayline.operations.drafts import kind_of
+    from quayline.documents import KINDS, kind_of
     from quayline.validation import json_schema
 
     print_json(json_schema(KINDS[kind_of({"kind": kind})]))

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from quayline.cli.engines import Data, Url, call, listed
-from quayline.cli.output import AsJson, print_json, print_table, printable, remark
+from quayline.cli.output import AsJson, Override, print_json, print_table, printable, remark
 
 app = typer.Typer()
 objects = typer.Typer(no_args_is_help=True, help="List saved objects, go back, or delete one.")
@@ -51,13 +51,16 @@ def restore(
     kind: Kind,
     object_id: Id,
     revision: Annotated[str, typer.Argument(help='As "quayline object history" shows it.')],
+    override: Override = False,
     data: Data = None,
     url: Url = None,
 ) -> None:
     """Save an old revision as a new one. A channel then still has to be deployed."""
     naming = {"kind": kind, "id": object_id}
     current = call("list_revisions", limit=1, **naming)["revisions"][0]["revision"]
-    saved = call("restore_revision", restore=revision, revision=current, **naming)
+    saved = call(
+        "restore_revision", restore=revision, revision=current, override=override, **naming
+    )
     print(f"{kind} {object_id}: restored, as revision {saved['revision']}")
     for note in saved.get("notes", ()):
         remark(f"  {note}")

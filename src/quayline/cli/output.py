@@ -12,6 +12,9 @@ from quayline import system
 from quayline.errors import InvalidError
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Override = Annotated[
+    bool, typer.Option("--override", help="Go on though expectations fail. This is audited.")
+]
 
 
 def print_json(value: Any) -> None:

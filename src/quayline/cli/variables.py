@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from quayline.cli.engines import Data, Url, call
-from quayline.cli.output import read_file
+from quayline.cli.output import Override, read_file
 
 app = typer.Typer()
 variable = typer.Typer(no_args_is_help=True, help="Set a variable, or import a table.")
@@ -23,11 +23,12 @@ def set_text(
     name: Id,
     value: Annotated[str, typer.Argument(help="The text.")],
     zone: Zone = None,
+    override: Override = False,
     data: Data = None,
     url: Url = None,
 ) -> None:
     """Set a text variable. A new one is local: export and apply leave its value alone."""
-    call("set_variable", id=name, value=value, zone=zone)
+    call("set_variable", id=name, value=value, zone=zone, override=override)
     print(f"variable {name}: set")
 
 
@@ -47,11 +48,19 @@ def import_table(
     separator: Annotated[str | None, typer.Option(help="Else the file's own.")] = None,
     skip_lines: Annotated[int | None, typer.Option(help="Lines above the header.")] = None,
     zone: Zone = None,
+    override: Override = False,
     data: Data = None,
     url: Url = None,
 ) -> None:
     """Replace a table variable's rows with those of a CSV file, or make the variable."""
     options = {"encoding": encoding, "separator": separator, "skipLines": skip_lines}
     content = base64.b64encode(read_file(file)).decode()
-    call("import_table", id=name, content=content, formatOptions=options, zone=zone)
+    call(
+        "import_table",
+        id=name,
+        content=content,
+        formatOptions=options,
+        zone=zone,
+        override=override,
+    )
     print(f"variable {name}: imported")

@@ -66,6 +66,14 @@ class Library:
             cause, remedy = f"this {kind} has problems of its own", "mend those first"
         raise InvalidError(cause, remedy=remedy, data=object_id)
 
+    def readable(self, name: str, zone: str) -> TextVariable | TableVariable:
+        """A variable for a script or a tag."""
+        variable = self.find(Variable, name, zone)
+        if not isinstance(variable, TextVariable | TableVariable):
+            remedy = "put it in a connection's auth, or use {v-pass:...} in a webService function"
+            raise InvalidError("a script cannot read a password", remedy=remedy)
+        return variable
+
     def exposed(self, tag: Tag, zone: str) -> str:
         """Only to fill in what is about to be sent."""
         if (password := self.password(tag, zone)) is None:

@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.comments import CommentedSeq
@@ -20,8 +20,37 @@ _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(\.[0-9]+)?")
 
 
+class Located(NamedTuple):
+    document: Json
+    root: Node
+
+    def line_of(self, place: str) -> int:
+        """Of the innermost key or item of a place, such as `nodes[tidy].next`, that is there."""
+        node, line, rest = self.root, self.root.start_mark.line, f".{place}"
+        while steps := [each for each in _steps(node) if re.match(_as_whole(each[0]), rest)]:
+            step, line, node = max(steps, key=lambda each: len(each[0]))
+            rest = rest.removeprefix(step)
+        return int(line) + 1
+
+
+def _steps(node: Node) -> Iterator[tuple[str, int, Node]]:
+    if isinstance(node, MappingNode):
+        yield from ((f".{key.value}", key.start_mark.line, item) for key, item in node.value)
+    for at, item in enumerate(node.value if isinstance(node, SequenceNode) else ()):
+        ids = [inner.value for step, _, inner in _steps(item) if step == ".id"]
+        yield from ((f"[{name}]", item.start_mark.line, item) for name in (*ids, at))
+
+
+def _as_whole(step: str) -> str:
+    return re.escape(step) + r"(?![^.\[,])"
+
+
 def read_documents(data: bytes) -> list[Json]:
     """Each document in a file. JSON is YAML too."""
+    return [each.document for each in read_located(data)]
+
+
+def read_located(data: bytes) -> list[Located]:
     try:
         roots = list(YAML(typ="safe", pure=True).compose_all(data))
     except YAMLError as error:
@@ -35,7 +64,7 @@ def read_documents(data: bytes) -> list[Json]:
     for root in roots:
         document = _value(root, count(), 0)
         if isinstance(document, dict):
-            documents.append(document)
+            documents.append(Located(document, root))
         elif document is not None:
             remedy = "start it with kind: channel, and put --- between documents"
             raise InvalidError("not a document", place=_place(root.start_mark), remedy=remedy)

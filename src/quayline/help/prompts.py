@@ -21,7 +21,8 @@ PROMPTS = {
         text="Build a Quayline channel with me, by the guides that follow. First ask me for "
         "whatever I have not said yet: where the messages come from, their format, which of them "
         "to keep, what to change, and where they go. Do not ask for a real message: invent the "
-        "samples. Test every path, tell me what the tests did and did not prove, and then deploy.",
+        "samples, each with what you expect of it. Run verify_channel until all pass and reach "
+        "every branch, tell me what the tests did and did not prove, and then deploy.",
     ),
     "diagnose_errors": Prompt(
         title="Diagnose errors",
@@ -29,9 +30,9 @@ PROMPTS = {
         guides=("diagnosing-errors", "testing-a-channel"),
         takes_channel=True,
         text="Find why messages are failing or waiting in Quayline, by the guides that follow. "
-        "Take the largest group of errors first, and reproduce it with an invented sample. Tell me "
-        "the cause, your evidence and the repair before you change a channel. Resubmit only once "
-        "the repair is deployed, and discard nothing unless I ask.",
+        "Take the largest group of errors first, and reproduce it with an invented sample and "
+        "verify_channel. Tell me the cause, your evidence and the repair before you change a "
+        "channel. Resubmit only once the repair is deployed, and discard nothing unless I ask.",
     ),
     "morning_check": Prompt(
         title="Morning check",

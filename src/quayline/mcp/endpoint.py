@@ -39,12 +39,12 @@ _INSTRUCTIONS = """\
 Quayline is a healthcare interface engine. Before a task, read its guide, a resource: \
 qie://guides/building-a-channel, qie://guides/testing-a-channel or qie://guides/diagnosing-errors. \
 To build: get_schema for any part that the guide does not show, save_object, push_sample with an \
-invented message, test_step until the run ends, control_channel to deploy, get_status. \
+invented message and what you expect of it, verify_channel, control_channel to deploy, get_status. \
 To diagnose: get_status, search_messages (queue error), get_message_error, reproduce it with a \
 sample, mend, deploy, resolve_errors. Look things up in place of guessing: search_help for the \
 manual, get_code_wizard_reference for the functions of scripts (JavaScript), describe_hl7 for \
-fields. Unless an administrator has turned the content switch on, you see no message text, not \
-even in tests: use condition nodes to check values. Never put a real patient's data in a sample, \
+fields. Unless an administrator has turned the content switch on, you see no message text but \
+that of your own samples in verify_channel. Never put a real patient's data in a sample, \
 script or description."""
 
 

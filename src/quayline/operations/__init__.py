@@ -15,6 +15,7 @@ from quayline.operations import (
     draft_tests,
     editing,
     engine_log,
+    expectations,
     files,
     generating,
     help,  # noqa: A004
@@ -33,6 +34,7 @@ from quayline.operations import (
     trends,
     trials,
     variables,
+    verifying,
     viewing,
 )
 from quayline.operations.declare import OPERATIONS
@@ -53,6 +55,7 @@ __all__ = [
     "draft_tests",
     "editing",
     "engine_log",
+    "expectations",
     "files",
     "generating",
     "help",
@@ -71,5 +74,6 @@ __all__ = [
     "trends",
     "trials",
     "variables",
+    "verifying",
     "viewing",
 ]

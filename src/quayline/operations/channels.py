@@ -11,6 +11,7 @@ from quayline.operations.addresses import AddressTeller, listed
 from quayline.operations.alerts import CurrentAlert, current_alerts
 from quayline.operations.call import Call, OnChannel, view_of
 from quayline.operations.declare import Effect, operation
+from quayline.operations.deploy_gate import DeployGate, Gated
 from quayline.operations.nodes import NodeStatus, nodes_of
 from quayline.operations.paging import Paged
 from quayline.pipeline.plan import Plan
@@ -92,7 +93,7 @@ def _status(
 
 
 @dataclass(frozen=True, kw_only=True)
-class ControlChannel(OnChannel):
+class ControlChannel(Gated, OnChannel):
     action: Literal["deploy", "start", "stop", "pause", "resume", "retry", "skip"]
     node_id: str | None = None
     """One destination, to pause, resume, retry now, or skip the message at its head."""
@@ -124,8 +125,8 @@ class Controlled(Declared):
 @operation(Access.MANAGE, Right.MANAGE, Effect.CHANGES, tool=True)
 async def control_channel(call: Call, arguments: ControlChannel) -> Controlled:
     """Deploys, starts, stops, pauses or resumes a channel. A deploy puts the saved revision live,
-    starts a channel that is new, needs full access, and is confirmed by the person. Pause stops
-    the source and lets the queues drain."""
+    starts a channel that is new, needs full access, is confirmed by the person, and stops if a
+    sample's expectations fail. Pause stops the source and lets the queues drain."""
     # A caller who hangs up must not leave a worker changed and the configuration not.
     deployment = await asyncio.shield(_control(call, arguments))
     return Controlled(
@@ -140,7 +141,7 @@ async def _control(call: Call, arguments: ControlChannel) -> Deployment:
     objects = engine.configuration.objects
     async with engine.changing[channel_id]:
         if arguments.action == "deploy":
-            await _deploy(call, call.find("channel", channel_id, Right.EDIT))
+            await _deploy(call, call.find("channel", channel_id, Right.EDIT), arguments.override)
         elif (deployment := objects.deployment(channel_id)) is None:
             raise InvalidError("the channel has never been deployed", remedy="deploy it first")
         elif channel_id in engine.unfit:
@@ -157,9 +158,9 @@ async def _control(call: Call, arguments: ControlChannel) -> Deployment:
         return objects.deployments(channel_id)[channel_id]
 
 
-async def _deploy(call: Call, saved: Saved) -> None:
+async def _deploy(call: Call, saved: Saved, override: bool) -> None:
     engine = call.engine
-    plan = engine.plan_of(saved)
+    plan, gate = engine.plan_of(saved), DeployGate(call, override)
     question = _deploy_question(call, saved, plan, engine.workers.plan_of(saved.id))
     call.confirm(
         question,
@@ -167,6 +168,11 @@ async def _deploy(call: Call, saved: Saved) -> None:
         view=view_of("channel", saved.id),
     )
     call.ids["revision"] = saved.revision
+    await gate.admit_deploy(plan)
+    if not engine.plan_of(saved).runs_like(plan):
+        raise UnavailableError(
+            "something that the channel uses has just changed", remedy="try again"
+        )
     state = await engine.deploy(plan)
     engine.unfit.pop(saved.id, None)
     with engine.in_charge():

@@ -120,5 +120,6 @@ async def _delete(call: Call, saved: Saved, built: Built) -> None:
             await asyncio.to_thread(engine.store.remove_channel, saved.id, engine.guard)
             await engine.change_library(built, {}, lambda: objects.delete(saved))
         engine.unfit.pop(saved.id, None)
+        engine.stopped_changes.pop(saved.id, None)
     else:
         await engine.change_library(built, {}, lambda: objects.delete(saved))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from quayline.access.callers import Access, Right
+from quayline.documents import kind_of
 from quayline.documents.base import Json
 from quayline.documents.connection import DatabaseConnection, WebServiceConnection
 from quayline.errors import InvalidError, ProblemsError
@@ -16,7 +17,6 @@ from quayline.operations.connection_tests import (
 from quayline.operations.declare import Effect, operation
 from quayline.operations.drafts import (
     draft_of,
-    kind_of,
     redirected_passwords,
     redirected_tags,
     stored_before,

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from quayline.access.callers import Right
 from quayline.access.vault import Secrets
-from quayline.documents import KINDS
+from quayline.documents import kind_of
 from quayline.documents.base import DEFAULT_ZONE, Json
 from quayline.documents.secrets import (
     owner_of,
@@ -23,7 +23,7 @@ from quayline.documents.secrets import (
 from quayline.documents.settings_tags import password_tag
 from quayline.documents.variable import FLAG_KEYS, VALUE_KEYS, rows_for
 from quayline.documents.withheld import slots
-from quayline.errors import ForbiddenError, InvalidError, ProblemsError, suggest
+from quayline.errors import ForbiddenError, InvalidError, ProblemsError
 from quayline.operations.call import Call
 from quayline.operations.catalog import Name
 from quayline.pipeline.plan import Plan
@@ -68,15 +68,6 @@ class Draft:
         """For views of it. It has no revision yet."""
         zone, text = str(self.document["zone"]), json.dumps(self.document)
         return Saved(*self.name, zone, "", 0, self.from_assistant, self.stamp, text)
-
-
-def kind_of(document: Json) -> str:
-    kind = document.get("kind")
-    if not isinstance(kind, str) or kind not in KINDS:
-        cause = "this key is missing" if kind is None else "unknown kind"
-        data = kind if isinstance(kind, str) else ""
-        raise InvalidError(cause, place="kind", remedy=suggest(data, KINDS), data=data)
-    return kind
 
 
 def stored_before(call: Call, document: Json) -> Saved | None:

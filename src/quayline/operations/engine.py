@@ -13,6 +13,7 @@ from quayline.access.keys import Keys
 from quayline.access.settings import Settings
 from quayline.access.shared_audit import SharedAuditLog
 from quayline.access.vault import Vault
+from quayline.documents.channel import Channel
 from quayline.documents.library import Library
 from quayline.documents.nodes import SOURCE
 from quayline.errors import QuaylineError, UnavailableError
@@ -21,6 +22,7 @@ from quayline.operations.declare import OPERATIONS, Operation
 from quayline.operations.indexing import keep_indexing
 from quayline.operations.watching import Watching
 from quayline.pipeline.plan import Plan
+from quayline.proof.results import SampleReport
 from quayline.runtime.cluster.identity import Identity
 from quayline.runtime.replay.replays import Replays
 from quayline.runtime.resources import Environment, Resources
@@ -41,6 +43,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+Stopped = tuple[Channel, list[SampleReport], dict[str, Mapping[str, str]]]
 
 IS_HUB = "isHub"
 
@@ -81,6 +84,8 @@ class Engine:
         """Held while a channel is deployed, started or stopped."""
         self.unfit: dict[str, str] = {}
         """Deployed channels whose revision no longer passes its checks, and why."""
+        self.stopped_changes: dict[str, Stopped] = {}
+        """For each channel, the run by which the deploy gate stopped its latest change."""
         self.watching: Watching | None = None
         self.uplink: Uplink | None = None
         self._tidying: asyncio.Task[None] | None = None

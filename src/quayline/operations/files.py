@@ -1,29 +1,24 @@
 """Saves the documents of users' files, and gives them back."""
 
-import base64
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
 
 from quayline.access.callers import Access, Right
-from quayline.content import WITHHELD
 from quayline.declarations import Declared
 from quayline.documents.base import Json
-from quayline.documents.sample import Sample
-from quayline.errors import ForbiddenError, InvalidError, ProblemsError, QuaylineError
-from quayline.operations import sample_bodies
-from quayline.operations.call import Arguments, Call
+from quayline.errors import ForbiddenError, ProblemsError, QuaylineError
+from quayline.operations.call import Call
 from quayline.operations.declare import Effect, operation
+from quayline.operations.deploy_gate import DeployGate, Gated
 from quayline.operations.drafts import Draft, draft_of, redirected_passwords
+from quayline.operations.listed_samples import as_listed, changed_samples
 from quayline.operations.objects import OnObject
 from quayline.operations.paging import Paged
-from quayline.operations.samples import body_of
 from quayline.operations.saving import Saving
+from quayline.operations.stages import Staged
 from quayline.operations.views import file_view, is_content, withheld_view
-from quayline.pipeline.plan import Plan
 from quayline.storage.objects import Saved
-from quayline.storage.samples import StoredSample, new_sample_id
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +28,7 @@ class FiledDocument(Declared):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Apply(Arguments):
+class Apply(Gated):
     documents: list[FiledDocument]
     dry_run: bool = False
 
@@ -60,12 +55,12 @@ class Applied(Declared):
 async def apply_documents(call: Call, arguments: Apply) -> Applied:
     """Saves all of the documents or, if any is wrong, none."""
     problems: list[QuaylineError] = []
-    samples: dict[tuple[str, str], list[tuple[StoredSample, bytes]]] = {}
+    samples: dict[tuple[str, str], list[Staged]] = {}
     drafts, saved = [], {}
 
     def put_samples() -> None:
-        for sample, body in (each for some in samples.values() for each in some):
-            call.engine.configuration.samples.put(sample, body)
+        for sample in (each for some in samples.values() for each in some):
+            sample.store(call)
 
     async with call.engine.saving:
         for filed in arguments.documents:
@@ -81,10 +76,12 @@ async def apply_documents(call: Call, arguments: Apply) -> Applied:
             saving.check()
         for draft in drafts:
             with _gathering(problems, draft.file):
-                samples[draft.name] = _changed_samples(call, draft.plan) if draft.plan else []
+                samples[draft.name] = changed_samples(call, draft)
         if problems:
             raise ProblemsError(problems)
         if not arguments.dry_run:
+            listed = {name: each for (kind, name), each in samples.items() if kind == "channel"}
+            await DeployGate(call, arguments.override, drafts, listed).admit_save(saving)
             changed = [each for each in drafts if samples[each.name] or not each.is_unchanged]
             saved = await saving.commit(changed, put_samples)
     changes = [_change(each, len(samples[each.name]), saved.get(each.name)) for each in drafts]
@@ -122,69 +119,6 @@ def _change(draft: Draft, samples_changed: int, saved: Saved | None) -> Change:
     )
 
 
-def _changed_samples(call: Call, plan: Plan) -> list[tuple[StoredSample, bytes]]:
-    changed, problems = [], []
-    for index, (listed, old) in enumerate(_paired(call, plan)):
-        try:
-            if change := _sample_change(call, plan, listed, old):
-                changed.append(change)
-        except QuaylineError as error:
-            problems.append(error.within(f"samples[{index}].body"))
-    ids = [each.id for each in plan.channel.samples if each.id]
-    if len(ids) > len(set(ids)):
-        problems.append(
-            InvalidError("two samples have one id", place="samples", remedy="rename one")
-        )
-    if problems:
-        raise ProblemsError(problems)
-    return changed
-
-
-def _paired(call: Call, plan: Plan) -> Iterator[tuple[Sample, StoredSample | None]]:
-    """Each listed sample with the stored one it updates. One added by hand matches by id only."""
-    stored = {each.id: each for each in call.engine.configuration.samples.of(plan.channel.id)}
-    named = {each.id for each in plan.channel.samples}
-    free = [each for each in stored.values() if each.id not in named and each.exportable]
-    for listed in plan.channel.samples:
-        if listed.id:
-            yield listed, stored.get(listed.id)
-        else:
-            old = next((each for each in free if each.description == listed.description), None)
-            free = [each for each in free if each is not old]
-            yield listed, old
-
-
-def _sample_change(
-    call: Call, plan: Plan, listed: Sample, old: StoredSample | None
-) -> tuple[StoredSample, bytes] | None:
-    if listed.body == WITHHELD:
-        if old is None:
-            raise InvalidError(
-                "no stored sample stands behind this placeholder", remedy="give the body"
-            )
-        return None
-    format_name = listed.format or plan.format.name
-    if listed.encoding:
-        body = sample_bodies.from_bytes(plan, listed.body)
-    else:
-        body = sample_bodies.from_text(plan, format_name, listed.body)
-    alike = old and (old.description, old.format) == (listed.description, format_name)
-    if old and alike and call.engine.configuration.samples.holds(old, body.data):
-        return None
-    sample = StoredSample(
-        channel_id=plan.channel.id,
-        id=old.id if old else listed.id or new_sample_id(),
-        description=listed.description,
-        format=format_name,
-        origin="console",
-        added_by=call.caller.user.name,
-        exportable=True,
-        is_text=body.is_text,
-        size=len(body.data),
-    )
-    return sample, body.data
-
-
 @dataclass(frozen=True, kw_only=True)
 class Export(Paged):
     include_content: bool = False
@@ -214,21 +148,18 @@ async def export_documents(call: Call, arguments: Export) -> Exported:
     for saved in page:
         document, left_out = file_view(saved, with_content=arguments.include_content)
         stored = call.engine.configuration.samples.of(saved.id) if saved.kind == "channel" else []
-        kept = [each for each in stored if each.exportable or arguments.include_content]
-        samples = (
-            {"samples": [await _as_listed(call, saved, each) for each in kept]} if kept else {}
-        )
-        left_out += [f"sample {each.id}" for each in stored if each not in kept]
+        listed = []
+        for sample in stored:
+            if sample.exportable or arguments.include_content:
+                withheld = (
+                    []
+                    if sample.checks_exportable or arguments.include_content
+                    else sample.check_keys
+                )
+                listed.append(await as_listed(call, saved, sample, withheld))
+                left_out += [f"{key} of sample {sample.id}" for key in withheld]
+            else:
+                left_out.append(f"sample {sample.id}")
+        samples = {"samples": listed} if listed else {}
         exported.append(ExportedObject(document=document | samples, left_out=left_out))
     return Exported(objects=exported, next_cursor=cursor)
-
-
-async def _as_listed(call: Call, channel: Saved, sample: StoredSample) -> dict[str, Any]:
-    body = await body_of(call, channel, sample)
-    listed = {"id": sample.id, "description": sample.description, "format": sample.format}
-    if sample.is_text:
-        return listed | {"body": body.map(bytes.decode)}
-    return listed | {
-        "encoding": "base64",
-        "body": body.map(lambda data: base64.b64encode(data).decode()),
-    }

@@ -14,6 +14,7 @@ from quayline.documents.base import Json
 from quayline.errors import InvalidError, ProblemsError, StaleRevisionError
 from quayline.operations.call import Arguments, Call, require_current
 from quayline.operations.declare import Effect, operation
+from quayline.operations.deploy_gate import DeployGate, Gated
 from quayline.operations.drafts import Draft, draft_of, redirected_passwords, stored_before
 from quayline.operations.paging import Paged
 from quayline.operations.plain_json import require_plain
@@ -98,13 +99,14 @@ def _withheld_view(call: Call, saved: Saved) -> Json:
     stored = call.engine.configuration.samples.of(saved.id) if saved.kind == "channel" else []
     samples = [
         {"id": each.id, "description": each.description, "format": each.format, "body": WITHHELD}
+        | dict.fromkeys(each.check_keys, WITHHELD)
         for each in stored
     ]
     return withheld_view(saved) | ({"samples": samples} if samples else {})
 
 
 @dataclass(frozen=True, kw_only=True)
-class SaveObject(Arguments):
+class SaveObject(Gated):
     object: Json | None = None
     """The whole document. get_schema describes it."""
     kind: Kind | None = None
@@ -160,15 +162,19 @@ async def save_object(call: Call, arguments: SaveObject) -> SaveResult:
         # An assistant's draft has lost such passwords already.
         if not call.caller.is_assistant and (moved := list(redirected_passwords(call, draft))):
             raise ProblemsError(moved)
-        return await save_one(call, draft, dry_run=arguments.dry_run)
+        return await save_one(call, draft, arguments.override, dry_run=arguments.dry_run)
 
 
-async def save_one(call: Call, draft: Draft, *, dry_run: bool = False) -> SaveResult:
+async def save_one(
+    call: Call, draft: Draft, override: bool, *, dry_run: bool = False
+) -> SaveResult:
     """The caller holds `engine.saving`."""
     saving, saved = Saving(call, [draft]), draft.before
+    gate = DeployGate(call, override, [draft])
     saving.check()
     if not dry_run:
         saving.confirm()
+        await gate.admit_save(saving)
         saved = (await saving.commit([draft]))[draft.name]
     revision = saved.revision if saved else None
     return SaveResult(revision=revision, saved=not dry_run, notes=draft.notes or None)

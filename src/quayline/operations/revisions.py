@@ -11,6 +11,7 @@ from quayline.documents.yaml_files import write_document
 from quayline.errors import NotFoundError
 from quayline.operations.call import Call, require_current
 from quayline.operations.declare import Effect, operation
+from quayline.operations.deploy_gate import Gated
 from quayline.operations.drafts import draft_of
 from quayline.operations.objects import OnObject, SaveResult, save_one
 from quayline.operations.paging import Paged
@@ -86,7 +87,7 @@ def _diff(before: list[str], after: list[str]) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class RestoreRevision(OnObject):
+class RestoreRevision(Gated, OnObject):
     restore: str
     """The old revision's token, from list_revisions."""
     revision: str
@@ -107,7 +108,7 @@ async def restore_revision(call: Call, arguments: RestoreRevision) -> SaveResult
             document.pop("holdsNoPatientData", None)
         draft = draft_of(call, document)
         draft.from_assistant = old.from_assistant  # the caller did not write these values
-        return await save_one(call, draft, dry_run=arguments.dry_run)
+        return await save_one(call, draft, arguments.override, dry_run=arguments.dry_run)
 
 
 def old_revision(call: Call, current: Saved, token: str, place: str) -> Saved:

@@ -8,16 +8,18 @@ from typing import Annotated
 from quayline.access.callers import Access, Right
 from quayline.content import Content
 from quayline.declarations import Checked, Declared
-from quayline.documents.base import Description
-from quayline.documents.sample import FormatName
+from quayline.documents.base import Description, Json
+from quayline.documents.sample import Checks, FormatName, checks_in
 from quayline.errors import InvalidError, NotFoundError, QuaylineError
 from quayline.operations import sample_bodies, saving
 from quayline.operations.call import Call, OnChannel, require_current, view_of
 from quayline.operations.declare import Effect, operation
 from quayline.operations.paging import Paged, Part, count_parts, part_of
 from quayline.operations.searching import patient_hashes
+from quayline.pipeline.plan import Plan
 from quayline.storage.objects import Saved
 from quayline.storage.samples import StoredSample, new_sample_id
+from quayline.validation import validate
 
 
 def find_sample(call: Call, channel_id: str, sample_id: str) -> StoredSample:
@@ -36,6 +38,15 @@ def require_readable(call: Call, sample: StoredSample) -> None:
 
 
 async def body_of(call: Call, channel: Saved, sample: StoredSample) -> Content[bytes]:
+    body = call.engine.configuration.samples.body(sample)
+    with suppress(QuaylineError):  # the channel need not pass its checks
+        return await noting_patients(call, call.engine.plan_of(channel), sample, body)
+    return body
+
+
+async def noting_patients(
+    call: Call, plan: Plan, sample: StoredSample, body: Content[bytes]
+) -> Content[bytes]:
     """A person's sample may be a real message, so the audit log learns of its patients."""
 
     def patients(data: bytes) -> dict[str, str]:
@@ -43,9 +54,7 @@ async def body_of(call: Call, channel: Saved, sample: StoredSample) -> Content[b
         found = own.read_all(own.from_sample(data.decode()) if sample.is_text else data, path)
         return {"patients": patient_hashes(call.engine, filter(str.strip, found))}
 
-    body = call.engine.configuration.samples.body(sample)
     with suppress(QuaylineError):  # a sample need not parse
-        plan = call.engine.plan_of(channel)
         if sample.origin != "mcp" and plan.channel.patient_path:
             return await asyncio.to_thread(body.noting, patients)
     return body
@@ -67,6 +76,7 @@ class SampleSummary(Declared):
     """mcp or console."""
     readable: bool
     """Whether get_sample would return it now."""
+    has_expect: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +101,7 @@ async def list_samples(call: Call, arguments: ListSamples) -> SampleList:
             size=each.size,
             origin=each.origin,
             readable=call.gate.lets_through(from_assistant=each.origin == "mcp"),
+            has_expect=bool(each.has_expect),
         )
         for each in page
     ]
@@ -121,6 +132,8 @@ class SampleBody(Declared):
     """text, base64 or dicom_json."""
     part: int
     parts: Content[int]
+    expect: Content[Json | None] | None = None
+    stubs: Content[Json | None] | None = None
 
 
 @operation(Access.READ, Right.VIEW, Effect.READS_CONTENT, tool=True)
@@ -128,7 +141,9 @@ async def get_sample(call: Call, arguments: GetSample) -> SampleBody:
     """Reads a sample. While the content switch is off, only one of origin mcp."""
     sample = find_sample(call, arguments.channel_id, arguments.sample_id)
     channel = call.find("channel", arguments.channel_id)
+    checks = call.engine.configuration.samples.checks(sample)
     plan, body = call.engine.plan_of(channel), await body_of(call, channel, sample)
+    checks = checks.noting(lambda _: body.about)
     shown = await asyncio.to_thread(
         sample_bodies.shown, plan.format_named(sample.format), sample, body
     )
@@ -138,6 +153,8 @@ async def get_sample(call: Call, arguments: GetSample) -> SampleBody:
         encoding=shown.map(lambda each: each[1]),
         part=arguments.part,
         parts=shown.map(lambda each: count_parts(each[0])),
+        expect=checks.map(lambda each: each.get("expect")),
+        stubs=checks.map(lambda each: each.get("stubs")),
     )
 
 
@@ -156,6 +173,14 @@ class PushSample(OnChannel):
     """Such as hl7, x12, json, xml or csv."""
     body: str = field(repr=False)
     """Text, or Base64 for binary, iso8583 and dicom."""
+    expect: Json | None = field(default=None, repr=False)
+    """What must come of it, such as {"destinations": {"lab": {"values": {"PID-8": "F"}}}},
+    {"discarded": true} or {"fails": {"node": "tidy"}}. See qie://help/proof_expectations.md."""
+    stubs: Json | None = field(default=None, repr=False)
+    """What connections, caches, variables and the clock give in such a run."""
+
+    def __post_init__(self) -> None:
+        validate(Checks, checks_in(vars(self)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -179,7 +204,9 @@ async def push_sample(call: Call, arguments: PushSample) -> SampleSaved:
     except QuaylineError as error:
         raise error.within("body") from None
     require_current(call.find("channel", channel.id), arguments.revision)
-    return _add(call, channel.id, arguments.description, arguments.format, body)
+    return _add(
+        call, channel.id, arguments.description, arguments.format, body, checks_in(vars(arguments))
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -205,11 +232,16 @@ async def add_sample(call: Call, arguments: AddSample) -> SampleSaved:
         body = sample_bodies.from_bytes(plan, arguments.content or "")
     else:
         body = await asyncio.to_thread(sample_bodies.from_text, plan, format_name, arguments.text)
-    return _add(call, arguments.channel_id, arguments.description, format_name, body)
+    return _add(call, arguments.channel_id, arguments.description, format_name, body, {})
 
 
 def _add(
-    call: Call, channel_id: str, description: str, format_name: str, body: sample_bodies.Body
+    call: Call,
+    channel_id: str,
+    description: str,
+    format_name: str,
+    body: sample_bodies.Body,
+    checks: Json,
 ) -> SampleSaved:
     sample = StoredSample(
         channel_id=channel_id,
@@ -224,6 +256,7 @@ def _add(
     )
     with call.engine.configuration.database:
         call.engine.configuration.samples.put(sample, body.data)
+        call.engine.configuration.samples.put_checks(sample, checks)
         saved = saving.save_again(call, call.find("channel", channel_id))
     call.ids["sampleId"] = sample.id
     return SampleSaved(sample_id=sample.id, revision=saved.revision)

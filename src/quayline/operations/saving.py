@@ -9,6 +9,7 @@ from functools import cached_property
 from quayline.access.callers import Right
 from quayline.documents.base import Document
 from quayline.documents.library import Library
+from quayline.documents.sample import without_withheld_checks
 from quayline.documents.secrets import owner_of, password_uses, recipients
 from quayline.errors import (
     ForbiddenError,
@@ -62,6 +63,13 @@ class Saving:
         if problems:
             raise ProblemsError(problems)
 
+    def live(self) -> list[Deployment]:
+        """The channels in which the change takes effect at once."""
+        deployed = self.call.engine.configuration.objects.deployments() if self.running else {}
+        return [
+            deployed[it] for it in self.running if deployed[it].state is not ChannelState.STOPPED
+        ]
+
     def confirm(self) -> None:
         """For an assistant's save, which is of one object."""
         [draft] = self.drafts
@@ -69,7 +77,7 @@ class Saving:
         teller = AddressTeller(self.call, draft)
         new = teller.of_connections(self._built.library)
         deployed = engine.configuration.objects.deployments()
-        live = [name for name in self.running if deployed[name].state is not ChannelState.STOPPED]
+        live = [each.id for each in self.live()]
         for name in self.running:
             new += teller.of_channel(deployed[name], self.running[name])
         if not live and not new:
@@ -129,7 +137,7 @@ class Saving:
             if draft.name in self._built.problems:
                 raise self._built.problems[draft.name]
             if draft.name[0] == "channel":
-                whole = draft.whole | {"samples": draft.samples}
+                whole = draft.whole | {"samples": without_withheld_checks(draft.samples)}
                 draft.plan = engine.catalog.check_channel(whole, "", self._built.library)
         except QuaylineError as error:
             yield from _flattened(error)

@@ -96,7 +96,7 @@ async def test_step(call: Call, arguments: TakeStep) -> StepResult:
     """Takes a saved sample through the saved channel, one node for each call. The first call names
     the channel and sample, and runs the source. Scripts and lookups really run, but nothing is
     queued or delivered. While the content switch is off, only samples of origin mcp run, and
-    results hold no message, log or error text."""
+    results hold no message, log or error text: verify_channel gives those, in one call."""
     engine, owner = call.engine, call.caller.token_id
     if arguments.channel_id is None or arguments.sample_id is None:
         trial = engine.trials.of(owner)

@@ -12,6 +12,7 @@ from quayline.formats import FORMATS
 from quayline.formats.base import from_base64
 from quayline.operations.call import Arguments, Call
 from quayline.operations.declare import Effect, operation
+from quayline.operations.deploy_gate import Gated
 from quayline.operations.drafts import draft_of, stored_before
 from quayline.operations.objects import SaveResult, save_one
 from quayline.validation import validate
@@ -24,7 +25,7 @@ _COMMAND_OPTIONS = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class OnVariable(Arguments):
+class OnVariable(Gated):
     id: Id
     zone: Id | None = None
     """For a new variable."""
@@ -137,4 +138,4 @@ async def _save(call: Call, arguments: OnVariable, if_new: Json, values: Json) -
             raise InvalidError(cause, remedy="see how to set one with: quayline variable --help")
         zone = {"zone": arguments.zone} if arguments.zone else {}
         draft = draft_of(call, document | zone | values)
-        return await save_one(call, draft)
+        return await save_one(call, draft, arguments.override)

@@ -71,7 +71,7 @@ def make_plan(raw: Json, revision: str, around: Surroundings) -> Plan:
         own,
         template_formats={key: each for key, each in templates.items() if "#" in key},
         published=published,
-        connector_tags=_connector_tags(found),
+        connector_tags=connector_tags(found),
         literals=frozenset(literals),
     )
 
@@ -158,7 +158,7 @@ def _other_formats(found: list[Leaf], scripts: list[str]) -> list[Format[Any]]:
     return [FORMATS[name]() for name in FORMATS.names() if name in names]
 
 
-def _connector_tags(found: list[Leaf]) -> dict[str, tuple[Tag, ...]]:
+def connector_tags(found: list[Leaf]) -> dict[str, tuple[Tag, ...]]:
     tags: dict[str, dict[str, Tag]] = {}
     for leaf in found:
         within = CONNECTOR.match(leaf.place)

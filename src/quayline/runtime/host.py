@@ -10,7 +10,7 @@ from quayline.connections.base import AwayError, Query, RefusedError, Request, R
 from quayline.connections.withholding import withhold, withhold_in_text
 from quayline.documents.connection import Connection, DatabaseConnection, WebServiceConnection
 from quayline.documents.library import ChannelName, Library
-from quayline.documents.variable import TableVariable, TextVariable, Variable
+from quayline.documents.variable import Variable
 from quayline.errors import InvalidError
 from quayline.expressions.tags import Tag
 from quayline.pipeline.outcomes import Outcome
@@ -75,10 +75,7 @@ class Host:
             return outcome
 
     async def variable(self, name: str) -> Variable:
-        variable = self._library.find(Variable, name, self._zone)
-        if not isinstance(variable, TextVariable | TableVariable):
-            remedy = "put it in a connection's auth, or use {v-pass:...} in a webService function"
-            raise InvalidError("a script cannot read a password", remedy=remedy)
+        variable = self._library.readable(name, self._zone)
         variable.require_value()
         return variable
 

@@ -8,7 +8,7 @@ import sys
 import time
 import traceback
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from quayline import system
@@ -22,6 +22,10 @@ from quayline.pipeline.intake import Intake
 from quayline.pipeline.outcomes import Incoming, Outcome
 from quayline.pipeline.plan import Plan
 from quayline.pipeline.program import Program
+from quayline.proof.cases import Case, Unknown
+from quayline.proof.judging import broken_off, judge
+from quayline.proof.results import Verdict
+from quayline.proof.runs import run_case
 from quayline.runtime.remote_world import RemoteWorld, Variables
 from quayline.runtime.trial_steps import TEST_MESSAGE_ID, TakenStep, take_step
 from quayline.runtime.wire import HEADER, PROGRESS, Kind, pack
@@ -52,6 +56,7 @@ class Runner:
         self._programs: dict[str, Program] = {}
         self._variables: Variables = {}
         self._library_version = ""
+        self._stage_answers: tuple[str, Callable[..., Any]] = "", self._ask
         self._effects: Effects | None = None
         self._replayer: Replayer | None = None
         self._message_id = 0
@@ -138,6 +143,24 @@ class Runner:
         self._replayer = self._replayer or Replayer(job, self._ask, mark)
         return self._replayer.replay(job, batch)
 
+    def verify(self, key: str, case: Case, unknown: Unknown) -> Verdict:
+        """It shares no world, and so no variable's value, with the runner's other work."""
+
+        def watch(node: str, function: int | None, is_parsing: bool = True) -> None:
+            self._mark(node, function, _LEAST_SECONDS_FOR_PARSING * is_parsing)
+
+        program, expect = self._programs[key], case.checks.expect
+        self._message_id, self._seconds = TEST_MESSAGE_ID, program.plan.limits.script_seconds
+        if self._stage_answers[0] != key:  # a long table should cross once for all its samples
+            self._stage_answers = key, cache(self._ask)
+        watch(SOURCE, None)
+        try:
+            run = run_case(program, case, self._stage_answers[1], unknown, watch)
+            watch("expect", None)
+            return judge(program.plan, expect, run)
+        except Exception as error:
+            return broken_off(expect, _crash(error))
+
     def compute(self, seconds: float, function: Callable[..., Any], *arguments: Any) -> Any:
         """For work on users' input that has no bound on its time, such as a pattern or an XPath."""
         self._message_id, self._seconds = TEST_MESSAGE_ID, seconds
@@ -183,9 +206,10 @@ class Runner:
         return pickle.loads(self._reader.read(HEADER.unpack(header)[0]))
 
 
-def _crash(error: Exception, effects: Effects) -> Failure:
+def _crash(error: Exception, effects: Effects | None = None) -> Failure:
     kind = FailureKind.MEMORY if isinstance(error, MemoryError) else FailureKind.CRASH
-    facts = Facts(kind=kind, node=effects.node or SOURCE, function=effects.function)
+    node, function = (effects.node, effects.function) if effects else (SOURCE, None)
+    facts = Facts(kind=kind, node=node or SOURCE, function=function)
     return Failure(facts, storable(repr(error)), storable(traceback.format_exc()))
 
 

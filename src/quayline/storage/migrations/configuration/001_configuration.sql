@@ -115,6 +115,9 @@ CREATE TABLE samples (
     exportable INTEGER NOT NULL,
     is_text INTEGER NOT NULL,
     body BLOB NOT NULL,
+    expect TEXT,
+    stubs TEXT,
+    checks_exportable INTEGER NOT NULL DEFAULT 1,
     PRIMARY KEY (channel_id, id)
 );
 

@@ -1,0 +1,1 @@
+"""Runs a sample through every branch of its channel on stubs, and judges what comes of it."""

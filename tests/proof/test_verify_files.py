@@ -1,0 +1,215 @@
+"""`quayline verify`, on files as users write them."""
+
+import base64
+import importlib
+import json
+from xml.etree import ElementTree
+
+import pytest
+
+from quayline.documents.yaml_files import read_documents, write_document
+from quayline.errors import QuaylineError
+from tests.formats.test_differences import NAMES
+from tests.support.channels import channel, destination, mapping
+from tests.support.engine import quayline
+from tests.support.objects import password, service, table, text
+from tests.support.pages import blocks
+
+BODY = "MSH|^~\\&|LAB|NORTH|||20260314||ORU^R01|1|P|2.5.1\nPID|1||7||Okafor\nOBX|1||A\nOBX|2||B\n"
+[PAGE] = (content for kind, content in blocks("proof/expectations") if kind == "yaml")
+
+
+@pytest.fixture
+def verified(verify_texts):
+    def verify(*documents, **limits):
+        texts = (each if isinstance(each, str) else write_document(each) for each in documents)
+        return verify_texts({"all.yaml": "---\n".join(texts)}, **limits)
+
+    return verify
+
+
+def out(**expected):
+    return {"destinations": {"out": expected}}
+
+
+def scripted(verified, cases, *others, seconds=30, **keys):
+    """Each case is a script and its sample's keys. Gives the samples' reports."""
+    samples = [{"body": BODY, "expect": out()} | keys for _, keys in cases]
+    for at, sample in enumerate(samples):
+        sample["stubs"] = sample.get("stubs", {}) | {"metadata": {"CASE": at}}
+    branches = (f"case '{at}': {{ {script}; break; }}" for at, (script, _) in enumerate(cases))
+    script = "switch (qie.getMetadata('case')) {\n" + "\n".join(branches) + "}"
+    document = channel(mapping(script), destination(), samples=samples, **keys)
+    return verified(document, *others, scriptSeconds=seconds)[0]["samples"]
+
+
+def texts_of(sample):
+    return [each["text"] for each in sample["mismatches"]]
+
+
+def line_with(content, wanted):
+    return next(at for at, line in enumerate(content.splitlines(), 1) if wanted in line)
+
+
+def test_the_command_reports_a_difference_with_its_line_in_text_and_in_junit(tmp_path):
+    wrong = PAGE.replace("PV1-3: 4W", 'PV1-3: "<\\e>"').replace("{discarded: true}", "null")
+    (file := tmp_path / "results.yaml").write_text(
+        wrong + "---\n" + write_document(channel(id="bare"))
+    )
+    done = quayline("verify", tmp_path, "--junit", tmp_path / "new" / "verify.xml")
+    assert done.returncode == 1
+    assert f"{file}:{line_with(wrong, 'PV1-3: ')}: ehr: PV1-3 differs" in done.stdout
+    assert 'actual:   "4W"' in done.stdout
+    assert (
+        "reached 3 of 3 nodes and 1 of 2 branches; no sample reaches is-result.fail" in done.stdout
+    )
+    assert "channel bare: untested (no samples)" in done.stdout
+    root = ElementTree.parse(tmp_path / "new" / "verify.xml").getroot()
+    assert [root.get(key) for key in ("tests", "failures", "skipped")] == ["4", "1", "2"]
+    assert root.find(".//failure").get("message") == "ehr: PV1-3 differs"
+
+
+def test_the_command_does_not_succeed_if_nothing_was_tested(tmp_path):
+    (tmp_path / "a.yaml").write_text(write_document(channel(samples=[{"body": BODY}])))
+    done = quayline("verify", tmp_path, "--json")
+    assert (done.returncode, json.loads(done.stdout)["channels"][0]["status"]) == (1, "untested")
+
+
+def test_the_manual_s_example_passes(verified):
+    assert [each["status"] for each in verified(PAGE)[0]["samples"]] == ["passed"] * 3
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "said"),
+    [
+        ("ehr: {values:", "ehr: {valeus:", 'did you mean "values"?'),
+        ("{discarded: true}", "{wrong: true}", "use one of: destinations"),
+        ("{discarded: true}", "{}", "this expects nothing"),
+        ("{discarded: true}", "{discarded: true, fails: true}", "neither fails nor reaches"),
+        ("now: 2026-03-14T10:20:00", "now: tomorrow", "this is no time"),
+        ("OBX-11: F, ", "OBX-11: {a: b}, ", "is no node's value"),
+    ],
+)
+def test_an_expectation_that_is_not_valid_gives_its_file_and_line(verified, right, wrong, said):
+    with pytest.raises(QuaylineError) as refusal:
+        verified(PAGE.replace(right, wrong))
+    assert f"all.yaml:{line_with(PAGE, right)}, samples[" in str(refusal.value)
+    assert said in str(refusal.value)
+
+
+def test_each_kind_of_expectation_can_fail(verified):
+    approved = BODY.replace("Okafor", "Other")
+    expectations = {
+        "the channel has no destination otu": {"destinations": {"otu": {}, "out": {}}},
+        "reaches out, which it should not": {"discarded": True},
+        "nothing fails": {"fails": True},
+        "out: PID-x cannot be read: column 5": out(values={"PID-x": "1"}),
+        "out: OBX-3 differs": out(values={"OBX-3": ["A"]}),
+        "out: PID-9 is missing": out(values={"PID-9": "A"}),
+        "out: PID-5 differs": out(output=approved, ignore=["PID-3"]),
+        "out: PID-x cannot be ignored": out(output=approved, ignore=["PID-x"]),
+        "out: / differs in its delimiters": out(output=BODY.replace("Okafor", "Okafor||")),
+        "out is hl7, and the approved output is not": out(output="{}"),
+        "out: the number of messages differs": out(messages=[{}, {}]),
+        "the reply: the number of messages differs": {"reply": {}},
+        "lab: the number of calls differs": {"connections": {"lab": {}}},
+    }
+    samples = scripted(verified, [("", {"expect": each}) for each in expectations.values()])
+    for sample, said in zip(samples, expectations, strict=True):
+        [found] = texts_of(sample)
+        assert (sample["status"], found[: len(said)]) == ("failed", said)
+
+
+def test_a_failure_must_be_the_one_that_is_expected(verified):
+    fails = [{"node": "map", "kind": "flagged", "text": "bad"}, {"kind": "script"}, {"text": "x"}]
+    samples = scripted(
+        verified, [("message.error('too bad')", {"expect": {"fails": it}}) for it in fails]
+    )
+    assert [each["status"] for each in samples] == ["passed", "failed", "failed"]
+
+
+def test_a_missing_stub_is_named_cannot_be_caught_and_serves_once_pasted(verified):
+    others = [service("{v:address}", id="fhir"), text("<withheld>", id="mrn")]
+    others += [table(["a", "b"], "<withheld>", id="codes"), text(None, id="address", local=True)]
+    others += [password({"env": "NOT_SET"})]
+    cache = [{"key": "last", "value": "<withheld>"}]
+    reads = [
+        "qie.callRESTWebService('fhir', 'Patient')",
+        "qie.getVariable('mrn')",
+        "qie.doTableLookup('F', '', 'codes')",
+        "qie.readFile('/srv/a.txt')",
+        "channelCache.getValue('last')",
+    ]
+    scripts = [f"try {{ {each} }} catch {{}}" for each in reads]
+    samples = scripted(verified, [(each, {}) for each in scripts], *others, cache=cache)
+    assert {each["status"] for each in samples} == {"failed"}
+    pasted = [read_documents(f"stubs: {it['mismatches'][0]['stub']}".encode())[0] for it in samples]
+    samples = scripted(verified, list(zip(scripts, pasted, strict=True)), *others, cache=cache)
+    assert {each["status"] for each in samples} == {"passed"}
+
+
+def test_stubs_give_what_they_state(verified):
+    answers = [{"when": "GET b", "body": {"n": 1}}, {"status": 404}, {"body": "2"}, {"body": "3"}]
+    stubs = {
+        "now": "2030-05-06T07:08:09Z",
+        "connections": {"web": answers, "down": [{"away": True}]},
+        "variables": {"name": "stubbed"},
+        "scriptVariables": {"limit": [2]},
+        "channelCache": {"count": 41},
+        "sharedCache": {"beds/4W": "taken", "global:default/all": True},
+    }
+    get = "qie.callRESTWebService('web', '{}', 'GET', null, null, null, null, true).{}".format
+    values = {
+        "new Date().toISOString()": "2030-05-06T07:08:09.000Z",
+        f"[{get('a', 'status')}, {get('b', 'body')}, {', '.join([get('a', 'body')] * 3)}]": (
+            '404,{"n": 1},2,3,3'
+        ),
+        "[qie.getVariable('name'), limit[0], kept]": "stubbed,2,own",
+        "[channelCache.increment('count'), channelCache.getKeys()]": "42,count",
+        "[qie.getSharedCache('4W', 'beds'), qie.getSharedCache('all', 'default', 'global')]": (
+            "taken,true"
+        ),
+    }
+    cases = [
+        (f"message.setValue('PID-4', String({code}))", {"expect": out(values={"PID-4": value})})
+        for code, value in values.items()
+    ]
+    cases.append(("qie.callRESTWebService('down')", {"expect": {"fails": {"kind": "outage"}}}))
+    others = [service("https://a.invalid", id=name) for name in ("web", "down")]
+    samples = scripted(
+        verified,
+        [(script, keys | {"stubs": stubs}) for script, keys in cases],
+        *others,
+        text("saved", id="name"),
+        scriptVariables={"limit": [1], "kept": "own"},
+    )
+    assert [each["mismatches"] for each in samples] == [[]] * len(cases)
+
+
+def test_a_script_that_loops_or_feeds_itself_costs_only_its_own_sample(verified):
+    samples = scripted(
+        verified, [("for (;;);", {}), ("qie.addInboundMessage(message)", {}), ("", {})], seconds=2
+    )
+    assert [each["status"] for each in samples] == ["failed", "failed", "passed"]
+    assert "fails at map, functions[0] (timeout)" in texts_of(samples[0])[0]
+    assert "1,000 messages at most" in texts_of(samples[1])[0]
+
+
+def test_every_format_s_own_output_is_approved_and_a_changed_node_is_not(verified):
+    def documents(outputs):
+        for name, output in zip(NAMES, outputs, strict=True):
+            case = importlib.import_module(f"tests.formats.cases.{name}").CASE
+            path, value = case.editable[0], "OTk5" if name == "binary" else "9"
+            edit = mapping(f"if (qie.getMetadata('EDIT')) message.setValue({path!r}, {value!r})")
+            sample = {"encoding": "base64", "body": base64.b64encode(case.message).decode()}
+            sample["expect"] = out(output=output)
+            samples = [sample, sample | {"stubs": {"metadata": {"EDIT": "yes"}}}]
+            keys = {"format": name, "formatOptions": case.options, "samples": samples}
+            yield channel(edit, destination(), **keys)
+
+    first = verified(*documents([None] * len(NAMES)))
+    second = verified(*documents(each["samples"][0]["outputs"][0]["message"] for each in first))
+    for name, report in zip(NAMES, second, strict=True):
+        same, edited = report["samples"]
+        assert (same["mismatches"], edited["status"]) == ([], "failed"), name
+        assert "differs" in texts_of(edited)[0], name
