@@ -8,6 +8,9 @@ export default defineConfig({
     emptyOutDir: true,
     reportCompressedSize: false,
     chunkSizeWarningLimit: 1000,
-    rolldownOptions: { checks: { pluginTimings: false, moduleLevelDirective: false } },
+    rolldownOptions: {
+      input: ["index.html", "hub.html"],
+      checks: { pluginTimings: false, moduleLevelDirective: false },
+    },
   },
 });

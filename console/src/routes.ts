@@ -11,6 +11,7 @@ import {
   IconRoute,
   IconSparkles,
   IconTool,
+  IconTopologyStar3,
   IconUsers,
   IconVariable,
 } from "@tabler/icons-react";
@@ -36,6 +37,7 @@ export const PLACES: Place[] = [
   { group: "Operate", label: "Shared cache", to: "/shared-cache", icon: IconDatabase },
 
   { ...administration, label: "MCP", to: "/admin/mcp", icon: IconSparkles },
+  { ...administration, label: "Hub", to: "/admin/hub", icon: IconTopologyStar3 },
   { ...administration, label: "People", to: "/admin/people", icon: IconUsers },
   { ...administration, label: "Settings", to: "/admin/settings", icon: IconAdjustments },
   { ...administration, label: "Audit log", to: "/admin/audit", icon: IconListCheck },

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import ssl
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import product
@@ -21,6 +22,7 @@ from tests.support.oauth import age
 from tests.support.objects import text
 from tests.support.peers import send
 from tests.support.tool_cases import outcome_of
+from tests.support.web import Answer, WebServer
 
 PATIENT = "Zq41d9c0a7be52f386"
 
@@ -251,6 +253,19 @@ def test_an_engine_enrols_only_with_a_fresh_code_and_a_hub_that_it_trusts(hub, s
         enrol(code)
     hub.enrol(south, id="south")
     assert code.replace("-", "").encode() not in hub.everything_kept()
+
+
+def test_an_engine_follows_no_redirect(hub, south):
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.load_cert_chain(hub.folder / "hub.pem", hub.folder / "hub.key")
+    south.call("leave_hub")
+    with WebServer(context) as web:
+        web.on("/link/enrol", Answer(307, headers={"Location": "/elsewhere"}))
+        with pytest.raises(RefusedError, match="HTTP status 307"):
+            south.call("enrol_with_hub", url=web.url, code="1234", ca=hub.ca)
+        assert [each.target for each in web.seen] == ["/link/enrol"]
+    hub.call("remove_engine", id="south")
+    hub.enrol(south, id="south")
 
 
 def test_a_change_that_loses_its_engine_is_not_repeated_and_both_come_back(hub, north, assistant):

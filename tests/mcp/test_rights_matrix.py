@@ -84,11 +84,12 @@ def check_every_tool(engine, clinic, assistant, access, zone, right, cases=DISTI
             assert outcome_of(result) in expected, (str(case), result.content[0].text)
 
 
-@pytest.mark.parametrize(("zone", "access", "right"), list(product(ZONES[:2], ACCESS, RIGHTS)))
+@pytest.mark.parametrize(("access", "right"), list(product(ACCESS, RIGHTS)))
 def test_a_call_runs_only_if_access_and_right_both_suffice(
-    engine, clinics, assistants, zone, access, right
+    engine, clinics, assistants, access, right
 ):
-    check_every_tool(engine, clinics[zone], assistants[access], access, zone, right)
+    for zone in ["lab"] if engine.hub else ZONES[:2]:
+        check_every_tool(engine, clinics[zone], assistants[access], access, zone, right)
 
 
 def test_an_object_in_a_zone_that_a_user_cannot_view_does_not_exist(engine, clinics, assistants):

@@ -52,6 +52,7 @@ class Tabs:
             base_url=engine.url,
             viewport=LAPTOP,
             color_scheme=theme,
+            ignore_https_errors=True,  # a Hub's authority is the test's own
             reduced_motion="reduce",
             storage_state=self._signed_in(engine, user) if user else None,
         )

@@ -58,8 +58,7 @@ class Hub(Engine):
         return invitation["id"]
 
     def listed(self, engine_id):
-        engines = self.call("list_engines", query=engine_id)["engines"]
-        return next((each for each in engines if each["id"] == engine_id), None)
+        return next(iter(self.call("list_engines", engineId=engine_id)["engines"]), None)
 
     def everything_kept(self):
         files = (each for each in self.folder.rglob("*") if each.is_file())

@@ -51,7 +51,7 @@ function Standing({ settings }: { settings: Setting[] }) {
   return <Alert color={colour} icon={<Picture />} title={text} p="sm" role="status" />;
 }
 
-function Connecting({ engineUrl }: { engineUrl: string }) {
+export function Connecting({ engineUrl }: { engineUrl: string }) {
   const [wanted, setClient] = useParameter("client", "Claude Code");
   const client = Object.hasOwn(CLIENTS, wanted) ? (wanted as keyof typeof CLIENTS) : "Other";
   const [line, next] = CLIENTS[client];

@@ -2,6 +2,7 @@ import { Button, TextInput } from "@mantine/core";
 import { IconPlus } from "@tabler/icons-react";
 import { useState } from "react";
 import { useAction, useApi } from "../api/hooks";
+import { IS_HUB } from "../hub/isHub";
 import { noteSessionChanged } from "../session/key";
 import { Loaded } from "../ui/ErrorNote";
 import { Grid } from "../ui/Grid";
@@ -20,7 +21,7 @@ export function ZonesTab() {
   return (
     <Panel
       title="Zones"
-      description="Each channel, connection and variable is in one zone. To a user with no right there, it does not exist."
+      description={`Each ${IS_HUB ? "engine" : "channel, connection and variable"} is in one zone. To a user with no right there, it does not exist.`}
       actions={
         <Button leftSection={<IconPlus size={14} />} onClick={() => setAdding(true)}>
           Add zone

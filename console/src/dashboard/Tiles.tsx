@@ -47,7 +47,7 @@ interface TileProps {
   figure: string;
   colour?: string;
   note: ReactNode;
-  children: ReactNode;
+  children?: ReactNode;
 }
 
 export function Tile({ title, figure, colour, note, children }: TileProps) {

@@ -55,7 +55,10 @@ def _print_ceiling(shown: dict[str, Any]) -> None:
     _print(shown)
     if not shown["allZones"] and not shown["zones"]:
         remark("The Hub sees no channel. Show it some with: quayline hub-link limit --zone ZONE")
-    elif shown["access"] == "full":
+        return
+    if shown["contentSwitch"]:
+        remark("mcp.returnMessageContent is on, so the Hub's users can read patient data.")
+    if shown["access"] == "full":
         remark(_FULL_WARNING)
 
 

@@ -14,6 +14,7 @@ from quayline.storage.folder import DataFolder
 
 HUB_OPERATIONS: dict[str, Operation] = {}
 
+_SETTINGS = ("mcp.enabled", "mcp.maxPageSize", "mcp.maxRequestBytes", "sessions.", "oauth.")
 _SECONDS_BETWEEN_SAVES = 60
 
 
@@ -26,6 +27,9 @@ class Hub(Engine):
         super().__init__(folder, lock)
         self.fleet = Fleet(Members(self.configuration.database), self.audit)
         self._saving_sightings: asyncio.Task[None] | None = None
+
+    def has_setting(self, key: str) -> bool:
+        return key.startswith(_SETTINGS)
 
     async def start(self, url: str) -> None:
         self.url = url

@@ -3,6 +3,7 @@
 import secrets
 import textwrap
 import time
+from collections import Counter
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from typing import Annotated, Literal
@@ -12,13 +13,12 @@ from annotated_types import Interval, MaxLen
 from quayline.access.callers import Access, Caller, Right, digest_of
 from quayline.declarations import Declared
 from quayline.documents.base import DEFAULT_ZONE, Id
-from quayline.errors import InvalidError, NotFoundError, suggest
+from quayline.errors import InvalidError, NotFoundError
 from quayline.hub.fleet import Fleet
 from quayline.hub.hub import HUB_OPERATIONS, fleet_of
 from quayline.hub_link.frames import Report
-from quayline.operations import OPERATIONS, accounts, administration
+from quayline.operations import OPERATIONS, accounts, administration, audit_search
 from quayline.operations.accounts import instant, require_zones
-from quayline.operations.administration import SetSetting, SettingList
 from quayline.operations.call import Arguments, Call
 from quayline.operations.declare import Effect, operation
 from quayline.operations.declare import administration as for_administrators
@@ -26,8 +26,7 @@ from quayline.operations.paging import Paged
 from quayline.storage.fleet import Member
 
 _VERSION = version("quayline")
-_SHARED_MODULES = {each.__name__ for each in (accounts, administration)}
-_SETTINGS = ("mcp.enabled", "mcp.maxPageSize", "mcp.maxRequestBytes", "sessions.", "oauth.")
+_SHARED_MODULES = {each.__name__ for each in (accounts, administration, audit_search)}
 _CONCERNS = {
     "offline": "It is not connected.",
     "cut_off": "Its site has cut the Hub off.",
@@ -67,6 +66,8 @@ class ListEngines(Paged):
     query: Annotated[str, MaxLen(200)] = ""
     """Words in the id, description, zone or version."""
     health: Health | None = None
+    engine_id: str | None = None
+    """Leave it out for every engine."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,7 +75,11 @@ class EngineList(Declared):
     engines: list[FleetEngine]
     total: int
     counts: dict[str, int]
-    """Of each health, whatever the filters."""
+    """Of each health. This and the next three ignore the filters."""
+    waiting: int
+    errors: int
+    versions: dict[str, int]
+    """The four that most engines have."""
     hub_version: str
     next_cursor: str | None = None
 
@@ -89,13 +94,18 @@ async def list_engines(call: Call, arguments: ListEngines) -> EngineList:
     found = [
         each
         for each in engines
-        if arguments.health in (None, each.health) and all(it in _text(each) for it in words)
+        if arguments.health in (None, each.health)
+        and arguments.engine_id in (None, each.id)
+        and all(it in _text(each) for it in words)
     ]
     page, cursor = arguments.page(call, found, lambda each: each.id)
     return EngineList(
         engines=list(page),
         total=len(found),
         counts={name: sum(each.health == name for each in engines) for name in _WORST_FIRST},
+        waiting=sum(each.report.waiting for each in engines if each.report),
+        errors=sum(each.report.errors for each in engines if each.report),
+        versions=dict(Counter(each.version for each in engines if each.version).most_common(4)),
         hub_version=_VERSION,
         next_cursor=cursor,
     )
@@ -210,20 +220,3 @@ async def remove_engine(call: Call, arguments: OnEngine) -> OnEngine:
     """Closes an engine's link, and ends its secret or its code. The engine itself runs on."""
     fleet_of(call).remove(arguments.id)
     return arguments
-
-
-@for_administrators(Effect.READS, into=HUB_OPERATIONS)
-async def list_settings(call: Call, arguments: Arguments) -> SettingList:
-    """Gives the value of each setting that a Hub has. The content switch is each engine's own."""
-    every = call.engine.settings.flat().items()
-    return SettingList(settings={key: value for key, value in every if key.startswith(_SETTINGS)})
-
-
-@for_administrators(Effect.CHANGES, into=HUB_OPERATIONS)
-async def set_setting(call: Call, arguments: SetSetting) -> SettingList:
-    """Changes a setting of the Hub, from the next response on."""
-    if arguments.key not in (known := (await list_settings(call, arguments)).settings):
-        cause = "only an engine has this setting, and only its site can change it"
-        raise InvalidError(cause, remedy=suggest(arguments.key, known))
-    await administration.set_setting(call, arguments)
-    return await list_settings(call, arguments)

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from starlette.applications import Starlette
-from starlette.routing import WebSocketRoute
+from starlette.responses import PlainTextResponse
+from starlette.routing import Route, WebSocketRoute
 
 from quayline import system
 from quayline.access.set_up_links import has_started
@@ -45,6 +46,7 @@ class HubService(Service):
         assert isinstance(engine, Hub)
         app = build_app(engine, owner_token, urls, offer_of(engine), "hub.html")
         app.router.routes[:0] = [
+            Route("/metrics", PlainTextResponse("each engine has its own metrics\n", 404)),
             WebSocketRoute(frames.LINK_PATH, engine.fleet.hold),
             WebSocketRoute(frames.ENROL_PATH, engine.fleet.enrol),
         ]

@@ -80,6 +80,7 @@ def _explained(error: Exception, path: str) -> QuaylineError:
         case ssl.SSLCertVerificationError():
             cause = f"the Hub's certificate is not trusted: {error.verify_message.rstrip('.')}"
             remedy = "check the address, or enrol with the certificate of the Hub's authority"
+            return InvalidError(cause, remedy=remedy)
         case InvalidStatus(response=response):
             cause = f"the Hub's address answers with HTTP status {response.status_code}"
             remedy = "check that the Hub runs there, and that its proxy passes WebSockets on"

@@ -70,7 +70,7 @@ class Welcome(Lenient):
 class Request(Lenient):
     """A call of a tool, with what the Hub allows its caller. The engine may allow less."""
 
-    user: Name
+    user: Annotated[str, StringConstraints(pattern=r"^[^\s\p{C}]+$", max_length=128)]
     token_id: Name
     client: Annotated[str, MaxLen(64)]
     access: Level

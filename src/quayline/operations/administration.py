@@ -7,6 +7,7 @@ from typing import Any
 from quayline.access.settings import Settings
 from quayline.declarations import Declared, attribute_help
 from quayline.documents.base import Json
+from quayline.errors import InvalidError
 from quayline.operations.call import Arguments, Call
 from quayline.operations.declare import Effect, administration
 from quayline.operations.paging import Paged
@@ -18,10 +19,15 @@ class SettingList(Declared):
     settings: Json
 
 
+def _values(call: Call) -> Json:
+    every = call.engine.settings.flat().items()
+    return {key: value for key, value in every if call.engine.has_setting(key)}
+
+
 @administration(Effect.READS)
 async def list_settings(call: Call, arguments: Arguments) -> SettingList:
     """Gives every setting's value."""
-    return SettingList(settings=call.engine.settings.flat())
+    return SettingList(settings=_values(call))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +47,7 @@ class DescribedSettings(Declared):
 @administration(Effect.READS)
 async def describe_settings(call: Call, arguments: Arguments) -> DescribedSettings:
     """Gives every setting with what it means, and the address that the engine is known by."""
-    values, defaults = call.engine.settings.flat(), Settings().flat()
+    values, defaults = _values(call), Settings().flat()
     settings = [
         Setting(key=key, description=text, value=values[key], default=defaults[key])
         for group, members in vars(call.engine.settings).items()
@@ -58,6 +64,8 @@ class SetSetting(Arguments):
 
     def locate(self, call: Call) -> None:
         value = call.engine.settings.changed(self.key, self.value).flat()[self.key]
+        if not call.engine.has_setting(self.key):
+            raise InvalidError("only an engine has this setting, and only its site can change it")
         call.ids["setting"] = f"{self.key}={str(value).lower()}"
 
 
@@ -68,7 +76,7 @@ async def set_setting(call: Call, arguments: SetSetting) -> SettingList:
     with call.engine.in_charge():
         call.engine.configuration.set_setting(arguments.key, settings.flat()[arguments.key])
     await call.engine.use_settings(settings)
-    return SettingList(settings=settings.flat())
+    return SettingList(settings=_values(call))
 
 
 @administration(Effect.READS_CONTENT)

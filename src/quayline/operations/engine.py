@@ -90,6 +90,9 @@ class Engine:
         self.uplink: Uplink | None = None
         self._tidying: asyncio.Task[None] | None = None
 
+    def has_setting(self, key: str) -> bool:
+        return True
+
     @property
     def is_hub(self) -> bool:
         return IS_HUB in self.configuration.settings()

@@ -23,6 +23,8 @@ _CLOSED = Ceiling(access="read", all_zones=False, zones={})
 class HubLink(Declared):
     state: Literal["none", "connecting", "connected", "cut_off", "stopped"]
     """It is stopped while the engine is."""
+    content_switch: bool
+    """Whether patient data can leave, through a Hub as through MCP."""
     fault: str | None = None
     """Why the last try to connect failed."""
     url: str | None = None
@@ -140,15 +142,15 @@ def _changed(call: Call, enrolment: Enrolment) -> HubLink:
 
 def _shown(call: Call) -> HubLink:
     enrolment, uplink = Enrolment.stored(call.engine.configuration), call.engine.uplink
+    shown = HubLink(state="none", content_switch=call.engine.settings.mcp.return_message_content)
     if enrolment is None:
-        return HubLink(state="none")
-    shown = HubLink(
-        state="stopped", url=enrolment.url, engine_id=enrolment.engine_id, **vars(enrolment.ceiling)
-    )
+        return shown
+    shown = replace(shown, url=enrolment.url, engine_id=enrolment.engine_id)
+    shown = replace(shown, **vars(enrolment.ceiling))
     if enrolment.cut_off:
         return replace(shown, state="cut_off")
     if uplink is None:
-        return shown
+        return replace(shown, state="stopped")
     if uplink.is_connected:
         return replace(shown, state="connected")
     return replace(shown, state="connecting", fault=uplink.fault)
