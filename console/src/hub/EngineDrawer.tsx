@@ -20,7 +20,7 @@ export function EngineDrawer({ engineId, onClose }: { engineId: string; onClose:
             <Stack gap="sm">
               <Facts engine={engine} />
               {administrator && <Actions engine={engine} onRemoved={onClose} />}
-<Troubles engine={engine} />
+              <Troubles engine={engine} />
             </Stack>
           ) : (
             <Text size="sm">There is no such engine.</Text>

@@ -68,8 +68,8 @@ function Row(props: { engine: FleetEngine; hubVersion: string; onOpen: Props["on
       </td>
       <td title={note} data-quiet={engine.health === "inactive" || engine.health === "fine"}>
         <Text size="xs" lineClamp={2} className="note">
-<bdi>{note}</bdi>
-</Text>
+          <bdi>{note}</bdi>
+        </Text>
       </td>
       <td data-kind="number">{report && `${number(report.started)}/${number(report.channels)}`}</td>
       <td data-kind="number" data-quiet={!report?.waiting}>

@@ -1,5 +1,15 @@
 // On an engine: joining a Hub, limiting it, and cutting it off.
-import { Alert, Badge, Button, Group, SimpleGrid, Stack, Text, Textarea, TextInput } from "@mantine/core";
+import {
+  Alert,
+  Badge,
+  Button,
+  Group,
+  SimpleGrid,
+  Stack,
+  Text,
+  Textarea,
+  TextInput,
+} from "@mantine/core";
 import { useState } from "react";
 import { problemAt } from "../admin/FormDialog";
 import type { Result } from "../api/client";
@@ -32,7 +42,8 @@ export function HubLinkPage() {
       />
       {query.data?.contentSwitch && (
         <Alert color="red" role="note" p="xs" mb={12} flex="none">
-          The content switch on the MCP page is on, so a Hub's users can read patient data in the zones that you allow.
+          The content switch on the MCP page is on, so a Hub's users can read patient data in the
+          zones that you allow.
         </Alert>
       )}
       <Loaded query={query}>
