@@ -2,9 +2,7 @@
 
 import json
 import re
-from contextlib import closing
 
-import apsw
 import httpx2
 import pytest
 from mcp.shared.exceptions import MCPError
@@ -12,6 +10,7 @@ from mcp.shared.exceptions import MCPError
 from tests.support.assistant import Assistant, saved, setting, traces
 from tests.support.channels import channel
 from tests.support.shared import ROOT
+from tests.support.tool_cases import audit_refusing
 
 DOCS = ROOT / "docs"
 GUIDES = ["building-a-channel", "testing-a-channel", "diagnosing-errors"]
@@ -187,8 +186,7 @@ def test_each_use_is_audited_by_name_and_no_refusal_repeats_an_argument(engine, 
 
 
 def test_help_is_given_while_the_audit_log_cannot_be_written(engine, assistant):
-    with closing(apsw.Connection(str(engine.data / "audit.db"))) as other_writer:
-        other_writer.execute("BEGIN IMMEDIATE")
+    with audit_refusing(engine):
         assert "# The audit log" in text_of(assistant, "qie://help/mcp_audit.md")
 
 

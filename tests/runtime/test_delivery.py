@@ -146,7 +146,8 @@ def test_a_script_that_never_ends_costs_that_message_only(own_engine, receiver, 
     send(document, *map(admission, ["1", "2", "bad", "3"]))
     receiver.gets("1", "2", "3")
     assert own_engine.errors(document["id"]) == {(kind, "map"): 1}
-    assert own_engine.stored(document["id"], "SELECT facts ->> 'function' FROM errors") == [(1,)]
+    function = "SELECT CAST(facts ->> 'function' AS INTEGER) FROM errors"
+    assert own_engine.stored(document["id"], function) == [(1,)]
 
 
 def test_a_looping_script_holds_up_no_other_channel(own_engine, receiver):

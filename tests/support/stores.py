@@ -10,7 +10,9 @@ from functools import cache
 import pytest
 
 from quayline.content import Secret
+from quayline.pipeline.intake import Member
 from quayline.storage.folder import DataFolder
+from quayline.storage.queues import Arrival
 
 ON_POSTGRESQL = {"sqlite": False, "postgresql": True}[
     os.environ.get("QUAYLINE_TEST_DATABASE", "sqlite")
@@ -28,6 +30,10 @@ def database_for(path):
 def data_folder(path, url=None):
     url = database_for(path) if url is None else url
     return DataFolder(path, Secret(url) if url else None)
+
+
+def arrival(body):
+    return Arrival(body, "{}", [Member(body)])
 
 
 @cache

@@ -5,12 +5,14 @@ from urllib.parse import urlsplit
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from quayline.api import Api
+from quayline.api.refusals import refusal_of
 from quayline.console.pages import ConsolePages
 from quayline.console.sessions import ConsoleSessions
+from quayline.errors import UnavailableError
 from quayline.mcp.endpoint import McpEndpoint, Offer
 from quayline.operations.engine import Engine
 from quayline.signin.routes import sign_in_routes
@@ -67,6 +69,12 @@ def build_app(
 
         return respond(request)
 
+    async def unavailable(request: Request, error: Exception) -> Response:
+        """Such as while a token cannot be looked up."""
+        assert isinstance(error, UnavailableError)
+        told = UnavailableError(error.cause, remedy=error.remedy)  # the caller may be anybody
+        return JSONResponse(refusal_of(told), 503, {"Cache-Control": "no-store"})
+
     routes = [
         *console.routes(),
         *sessions.routes(),
@@ -80,5 +88,7 @@ def build_app(
         Route("/help/{path:path}", manual),
     ]
     return Starlette(
-        routes=routes, exception_handlers={404: console.view}, lifespan=lambda _: mcp.running()
+        routes=routes,
+        exception_handlers={404: console.view, UnavailableError: unavailable},
+        lifespan=lambda _: mcp.running(),
     )

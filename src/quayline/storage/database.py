@@ -37,7 +37,8 @@ class DamagedError(StorageError):
 def migrations(kind: str) -> list[str]:
     """The version of a file or schema is the number of these that it has had."""
     folder = files(__package__).joinpath("migrations", kind)
-    return [each.read_text() for each in sorted(folder.iterdir(), key=lambda file: file.name)]
+    found = sorted(folder.iterdir(), key=lambda file: file.name) if folder.is_dir() else []
+    return [each.read_text() for each in found]
 
 
 class Database(ABC):

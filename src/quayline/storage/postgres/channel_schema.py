@@ -9,11 +9,12 @@ import secrets
 from collections.abc import Callable
 
 from quayline.connections.threads import in_thread
-from quayline.storage.database import FencedError, Row, Statements, StorageError
+from quayline.storage.database import FencedError, Row, Statements, StorageError, migrations
 from quayline.storage.postgres.dialect import limited
 from quayline.storage.postgres.pools import Pool
+from quayline.storage.postgres.schema import VERSION
 from quayline.storage.postgres.server import SECONDS_TO_ANSWER, AwayError
-from quayline.storage.postgres.session import DURABLY, ONCE, Part, Step
+from quayline.storage.postgres.session import COMMON, DURABLY, ONCE, Part, Step
 
 _ENTER = "SELECT FROM quayline.enter(?, ?, ?)"
 _CLAIM = "SELECT FROM quayline.claim(?, ?, ?)"
@@ -34,16 +35,20 @@ class ChannelSchema:
         self._part = part
         self._migrate = migrate
         self._entering: Step = (_ENTER, [(part.schema, part.lock_id, 0)])
+        self._syncing: list[Step] = [DURABLY, (_WRITE_TO_LOG, [(part.schema,)])]
         self._turn = asyncio.Lock()
         self._bytes: int | None = None
 
     async def claim(self) -> None:
         self.is_lost, self._bytes = True, None
-        await in_thread(self._migrate)
+        versions = await self._pool.transact(COMMON, [(VERSION, [(self._part.schema,)])])
+        if versions != [(len(migrations("messages")),)]:
+            await in_thread(self._migrate)
         claim = [(self._part.schema, self._part.lock_id, secrets.randbits(63))]
         # The guard also runs last, in case this process was frozen on the way.
         steps = [*self._guarding, (_CLAIM, claim), *self._guarding]
-        await self._pool.transact(self._part, steps)
+        # It syncs, since the writer is about to rely on all that it finds.
+        await self._pool.transact(self._part, [*steps, *self._syncing])
         self._entering, self.is_lost = (_ENTER, claim), False
 
     async def take_turn(self) -> None:
@@ -71,7 +76,12 @@ class ChannelSchema:
             self._bytes -= sum(size for size, *_ in freed if type(size) is int)
 
     async def sync(self) -> None:
-        await self._transact([DURABLY, (_WRITE_TO_LOG, [(self._part.schema,)])])
+        entering = self._entering
+        try:
+            await self._transact(self._syncing)
+        except BaseException:
+            self.is_lost |= entering is self._entering
+            raise
 
     async def used_bytes(self) -> int:
         """Tables do not shrink when rows go, so bodies are added up once and then kept in step."""

@@ -12,11 +12,17 @@ from quayline.storage.postgres.session import COMMON, DURABLY, ONCE, Part, Sessi
 
 # The first number sets our advisory locks apart from other programs'. A channel's writer has 20825.
 _LOCK = "SELECT FROM pg_advisory_xact_lock(20824, ?)"
-_PARTS = """CREATE SCHEMA IF NOT EXISTS quayline;
-    CREATE TABLE IF NOT EXISTS quayline.parts (name text PRIMARY KEY, version integer NOT NULL)"""
+_PARTS = """CREATE SCHEMA IF NOT EXISTS quayline; CREATE TABLE quayline.parts
+    (name text PRIMARY KEY, kind text NOT NULL, version integer NOT NULL)"""
+VERSION = "SELECT version FROM quayline.parts WHERE name = ?"
 _HAS_PARTS = "SELECT 1 FROM pg_tables WHERE schemaname = 'quayline' AND tablename = 'parts'"
-_SET_VERSION = """INSERT INTO quayline.parts VALUES (?, ?)
+_SET_VERSION = """INSERT INTO quayline.parts VALUES (?, ?, ?)
     ON CONFLICT (name) DO UPDATE SET version = excluded.version"""
+
+
+def too_new(schema: str) -> UnavailableError:
+    cause = "a newer release of Quayline wrote this schema of the database"
+    return UnavailableError(cause, place=schema, remedy="upgrade Quayline")
 
 
 class Schema(Database):
@@ -31,8 +37,7 @@ class Schema(Database):
     def version(self) -> int:
         if self._part == COMMON and not self.run(_HAS_PARTS):
             return 0
-        statement = "SELECT version FROM quayline.parts WHERE name = ?"
-        return self.one(statement, (self._part.schema,)) or 0
+        return self.one(VERSION, (self._part.schema,)) or 0
 
     def migrate(self) -> None:
         part, scripts = self._part, migrations(self._part.kind)
@@ -40,13 +45,12 @@ class Schema(Database):
             return
         with self:
             if (version := self.version()) > len(scripts):  # another node may have been first
-                cause = "a newer release of Quayline wrote this schema of the database"
-                raise UnavailableError(cause, place=part.schema, remedy="upgrade Quayline")
+                raise too_new(part.schema)
             if not version:
                 self._script(_PARTS if part == COMMON else f'CREATE SCHEMA "{part.schema}"')
             for script in scripts[version:]:
                 self._script(script if part == COMMON else translate_migration(part.kind, script))
-            self.run(_SET_VERSION, (part.schema, len(scripts)))
+            self.run(_SET_VERSION, (part.schema, part.kind, len(scripts)))
 
     def drop(self) -> None:
         with self:

@@ -29,6 +29,8 @@ class Server:
     def __init__(self, url: str) -> None:
         self.arguments = _arguments(url)
         """For `psycopg.connect`. They hold the password."""
+        self.silences = 0
+        """Connections from before a silence may lead nowhere, though they look open."""
         self._probe: threading.Thread | None = None
 
     @property
@@ -57,6 +59,7 @@ class Server:
 
     def silence(self) -> AwayError:
         """Only the first caller waits for a server that hangs. Until it answers, others fail."""
+        self.silences += 1
         if not (self._probe and self._probe.is_alive()):
             self._probe = threading.Thread(target=self._await_answer, daemon=True)
             self._probe.start()
@@ -134,6 +137,7 @@ def _arguments(url: str) -> dict[str, Any]:
     usual = {
         "sslmode": mode or ("disable" if is_near else "verify-full"),
         "connect_timeout": _SECONDS_TO_CONNECT,
+        "keepalives_idle": 60,  # or a firewall forgets a quiet connection
         "fallback_application_name": "quayline",
         "target_session_attrs": "read-write" if len(hosts) > 1 else "any",
     }

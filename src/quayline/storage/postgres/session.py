@@ -72,6 +72,7 @@ class Session:
     def __init__(self, server: Server, seconds: float) -> None:
         self.is_closed = False
         self._server = server
+        self._silences = server.silences
         self._connection = server.connect()
         self._wire = self._connection.pgconn
         self._socket = self._wire.socket
@@ -88,7 +89,9 @@ class Session:
     @property
     def is_usable(self) -> bool:
         """A server says nothing to an idle connection, unless it is goodbye."""
-        if not (self.is_closed or self._loop) and self._wait(select.POLLIN, 0):
+        is_watched = self.is_closed or self._loop
+        has_ended = not is_watched and self._wait(select.POLLIN, 0)
+        if has_ended or self._silences != self._server.silences:
             self.close()
         return not self.is_closed
 

@@ -7,10 +7,11 @@ import psycopg
 
 from quayline.errors import UnavailableError
 from quayline.storage.cluster import Guard
+from quayline.storage.database import migrations
 from quayline.storage.folder import DataFolder, write_privately
 from quayline.storage.postgres.channel_schema import ChannelSchema
 from quayline.storage.postgres.pools import BlockingPool, Pool
-from quayline.storage.postgres.schema import Schema
+from quayline.storage.postgres.schema import Schema, too_new
 from quayline.storage.postgres.server import SECONDS_TO_ANSWER, Server
 from quayline.storage.postgres.session import COMMON, Part
 
@@ -18,9 +19,8 @@ MOVING = "moving"
 """The note that keeps engines out of a database."""
 
 _CONNECTIONS_FOR_CHANNELS = 5
-_CONNECTIONS_FOR_THREADS = 3
-_SECONDS_FOR_THREADS = 130
-_USED_IN_THREADS = ("messages", "search", "shared_cache")
+_CONNECTIONS_FOR_SEARCHES = 3
+_SECONDS_FOR_SEARCHES = 130
 
 
 class PostgresStore:
@@ -30,11 +30,11 @@ class PostgresStore:
         self.server = Server(url)
         self.name = self.server.name
         self.pool = Pool(self.server, _CONNECTIONS_FOR_CHANNELS)
-        self._for_threads = BlockingPool(
-            self.server, _CONNECTIONS_FOR_THREADS, _SECONDS_FOR_THREADS
+        self._for_searches = BlockingPool(
+            self.server, _CONNECTIONS_FOR_SEARCHES, _SECONDS_FOR_SEARCHES
         )
-        # What the event loop itself calls must never wait behind a search.
-        self._for_loop = BlockingPool(self.server, 8, SECONDS_TO_ANSWER)
+        # The rest must never wait behind a search, and takes one for each thread or transaction.
+        self._for_the_rest = BlockingPool(self.server, 8, SECONDS_TO_ANSWER)
         self._is_checked = False
 
     def connect(self) -> psycopg.Connection[Any]:
@@ -43,11 +43,7 @@ class PostgresStore:
 
     def open(self, kind: str, channel_id: str = "") -> Schema:
         if not self._is_checked:
-            self.common.migrate()
-            if self.note(MOVING) is not None:
-                remedy = "let quayline move-to-postgresql finish, or run it again"
-                cause = "a move into this database is not finished"
-                raise UnavailableError(cause, place=self.name, remedy=remedy)
+            self._check()
             self._is_checked = True
         schema = self.schema(kind, channel_id)
         schema.migrate()
@@ -55,9 +51,9 @@ class PostgresStore:
 
     def schema(self, kind: str, channel_id: str = "") -> Schema:
         """It may not exist."""
-        in_threads = kind in _USED_IN_THREADS
-        pool = self._for_threads if in_threads else self._for_loop
-        return Schema(pool, Part.of(kind, channel_id), sync_each_commit=not in_threads)
+        pool = self._for_searches if channel_id else self._for_the_rest
+        is_synced = not channel_id and kind != "shared_cache"
+        return Schema(pool, Part.of(kind, channel_id), sync_each_commit=is_synced)
 
     def channel_file(self, channel_id: str) -> ChannelSchema:
         migrate = partial(self.open, "messages", channel_id)
@@ -65,7 +61,7 @@ class PostgresStore:
 
     def has_messages(self, channel_id: str) -> bool:
         part = Part.of("messages", channel_id)
-        return bool(Schema(self._for_loop, part, sync_each_commit=False).version())
+        return bool(Schema(self._for_the_rest, part, sync_each_commit=False).version())
 
     def remove_channel(self, channel_id: str, guard: Guard | None = None) -> None:
         for kind in ("search", "messages"):
@@ -89,10 +85,21 @@ class PostgresStore:
             write_privately(folder.database_note, note)
 
     def close(self) -> None:
-        for pool in (self.pool, self._for_threads, self._for_loop):
+        for pool in (self.pool, self._for_searches, self._for_the_rest):
             pool.close()
 
     @property
     def common(self) -> Schema:
         """What belongs to no file of SQLite's."""
-        return Schema(self._for_loop, COMMON, sync_each_commit=True)
+        return Schema(self._for_the_rest, COMMON, sync_each_commit=True)
+
+    def _check(self) -> None:
+        self.common.migrate()
+        newest = "SELECT kind, max(version), min(name) FROM parts GROUP BY kind"
+        for kind, version, name in self.common.run(newest):
+            if version > len(migrations(kind)):
+                raise too_new(name)
+        if self.note(MOVING) is not None:
+            remedy = "let quayline move-to-postgresql finish, or run it again"
+            cause = "a move into this database is not finished"
+            raise UnavailableError(cause, place=self.name, remedy=remedy)

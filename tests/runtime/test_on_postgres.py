@@ -1,0 +1,142 @@
+"""One engine on PostgreSQL: what it refuses to start on, and how it outlasts an outage."""
+
+import base64
+import json
+from contextlib import closing, suppress
+
+import httpx2
+import psutil
+import pytest
+
+from tests.support.channels import channel, destination, mapping, mllp
+from tests.support.databases import Postgres
+from tests.support.engine import Engine, RefusedError, eventually, quayline
+from tests.support.hl7 import admission
+from tests.support.peers import Sender, code_of, send
+from tests.support.reference import Reference, verdict
+from tests.support.wire import Wire
+
+COUNTING = """qie.setChannelCache('seen', (qie.getChannelCache('seen') ?? 0) + 1);
+    qie.getSharedCache('anything');"""
+
+
+@pytest.fixture(scope="module")
+def server():
+    """Its commits stay in memory unless the engine asks for more."""
+    with Postgres(synchronous_commit="off", wal_writer_delay="10s") as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def wire(server):
+    with closing(Wire(server.port)) as between:
+        yield between
+
+
+@pytest.fixture(scope="module")
+def engine(server, wire, tmp_path_factory):
+    url = server.new_database().replace(f":{server.port}/", f":{wire.port}/")
+    running = Engine(tmp_path_factory.mktemp("engine"), database="")
+    running.start(options=["--database", url])
+    running.database = url
+    yield running
+    running.__exit__()
+
+
+def status(engine, channel_id):
+    with suppress(RefusedError):
+        return engine.status(channel_id)
+    return {"received": 0, "queues": None}
+
+
+def refusal(folder, url, **variables):
+    done = quayline("serve", "--data", folder, "--port", 0, "--database", url, env=variables)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1), done.stderr
+    return done.stderr
+
+
+def test_crashes_of_the_server_lose_no_acknowledged_message(engine, server):
+    feed = Reference(engine).feed(1200)
+    for received in (200, 600):
+        eventually(lambda: status(engine, "reference")["received"] > received, seconds=90)  # noqa: B023
+        server.kill()
+        server.start()
+    assert verdict(feed)["delivered"] == 1200
+    idle = {"inbound": 0, "outbound": 0, "error": 0}
+    eventually(lambda: status(engine, "reference")["queues"], idle)
+    counted = engine.status("reference")
+    stored = "SELECT (SELECT count(*) FROM messages), count(*) FROM responses"
+    delivered = counted["destinations"][0]["delivered"]
+    assert engine.stored("reference", stored) == [(counted["received"], delivered)]
+
+
+@pytest.mark.parametrize(("mishap", "told"), [("cut", "is away"), ("freeze", "does not answer")])
+def test_while_the_database_is_away_nothing_is_acknowledged_and_then_work_resumes(
+    engine, wire, receiver, mishap, told
+):
+    document = channel(mapping(COUNTING), destination(mllp(receiver.port)))
+    engine.deploy(document)
+    token = {"Authorization": f"Bearer {engine.token(audience='api')}"}
+    assert send(document, admission("before")) == ["AA"]
+    eventually(lambda: engine.status(document["id"])["destinations"][0]["delivered"], 1)
+    getattr(wire, mishap)()
+    try:
+        with Sender(document) as sender:
+            sender.post(admission("refused"))
+            answer = httpx2.post(f"{engine.url}/api/get_status", headers=token, timeout=60)
+            reply = next(sender.replies)
+        assert (code_of(reply), f"database {told}".encode() in reply) == ("AR", True)
+        assert (answer.status_code, f"database {told}" in answer.json()["message"]) == (503, True)
+        with pytest.raises(RefusedError, match="database"):
+            engine.control(document["id"], "stop")
+    finally:
+        wire.mend()
+    eventually(lambda: send(document, admission("after")), ["AA"])
+    receiver.gets("before", "after")
+    eventually(lambda: status(engine, document["id"])["received"], 2)
+    assert engine.stored(document["id"], "SELECT value FROM cache") == [("2",)]
+    assert "Traceback" not in engine.log
+
+
+def test_the_password_is_in_no_child_file_or_answer_and_the_folder_holds_no_message(engine):
+    engine.deploy(document := channel(mapping("1"), destination()))
+    send(document, admission("1"))
+    children = psutil.Process(engine.process.pid).children(recursive=True)
+    files = [each for each in engine.data.rglob("*") if each.is_file()]
+    shown = [engine.log, engine.call("get_status"), [each.read_bytes() for each in files]]
+    shown += [(each.cmdline(), each.environ()) for each in children]
+    assert len(children) > 1
+    assert "s3cret" not in str(shown)
+    assert not [each for each in files if ".db" in each.name]
+
+
+def test_a_node_with_a_wrong_or_no_key_or_an_older_release_says_why_it_does_not_start(
+    engine, tmp_path
+):
+    other = base64.urlsafe_b64encode(bytes(32)).decode()
+    assert "copy its secret.key" in refusal(tmp_path, engine.database)
+    told = refusal(tmp_path, engine.database, QUAYLINE_KEY=other)
+    assert "not the key that the database was made with" in told
+    with engine.store.connect() as database:
+        database.execute("INSERT INTO quayline.parts VALUES ('newer', 'messages', 99)")
+        try:
+            assert "a newer release" in refusal(tmp_path, engine.database)
+        finally:
+            database.execute("DELETE FROM quayline.parts WHERE name = 'newer'")
+
+
+def test_a_wrong_password_or_name_is_told(server, tmp_path):
+    url = server.new_database()
+    told = refusal(tmp_path, url.replace("s3cret", "s3cret-not"))
+    assert ("refuses the user or password" in told, "s3cret" in told) == (True, False)
+    assert "no such database" in refusal(tmp_path, f"{url}x")
+
+
+def test_an_engine_on_sqlite_never_loads_the_driver(tmp_path):
+    with Engine(tmp_path, database="") as plain:
+        plain.deploy(document := channel())
+        send(document, admission("1"))
+        plain.call("search_messages", channelId=document["id"])
+        family = [psutil.Process(plain.process.pid), *plain.processes("worker")]
+        loaded = json.dumps([each.path for one in family for each in one.memory_maps()])
+    assert ("apsw" in loaded, "psycopg" in loaded) == (True, False)
