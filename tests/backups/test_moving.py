@@ -21,7 +21,7 @@ from tests.support.stores import data_folder
 SCRIPT = """
     const name = message.getValue('MSH-10');
     if (name == 'bad') throw new Error('nul \\u0000 in it');
-    qie.setChannelCache(name + '\\u0000', 1);
+    channelCache.increment(name + '\\u0000');
     qie.setSharedCache(name, 2);
     qie.info(name);"""
 

@@ -2,6 +2,7 @@
 
 import base64
 import json
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
 import httpx2
@@ -13,11 +14,9 @@ from tests.support.databases import Postgres
 from tests.support.engine import Engine, RefusedError, eventually, quayline
 from tests.support.hl7 import admission
 from tests.support.peers import Sender, code_of, send
-from tests.support.reference import Reference, verdict
 from tests.support.wire import Wire
 
-COUNTING = """qie.setChannelCache('seen', (qie.getChannelCache('seen') ?? 0) + 1);
-    qie.getSharedCache('anything');"""
+COUNTING = "channelCache.increment('seen'); qie.getSharedCache('anything');"
 
 
 @pytest.fixture(scope="module")
@@ -55,19 +54,40 @@ def refusal(folder, url, **variables):
     return done.stderr
 
 
-def test_crashes_of_the_server_lose_no_acknowledged_message(engine, server):
-    feed = Reference(engine).feed(1200)
-    for received in (200, 600):
-        eventually(lambda: status(engine, "reference")["received"] > received, seconds=90)  # noqa: B023
-        server.kill()
-        server.start()
-    assert verdict(feed)["delivered"] == 1200
+def test_crashes_of_the_server_lose_no_acknowledged_message(engine, server, receiver):
+    def insist(name):
+        eventually(lambda: send(document, admission(name)), ["AA"], seconds=90)
+
+    def feed(sender):
+        while not is_done:
+            insist(name := f"{sender}{len(acknowledged)}")
+            acknowledged.append(name)
+
+    engine.deploy(document := channel(mapping(COUNTING), destination(mllp(receiver.port))))
+    acknowledged, is_done = [], False
+    with ThreadPoolExecutor() as threads:
+        feeds = threads.map(feed, "abcd")
+        try:
+            for crashes in (True, True, False):
+                goal = len(acknowledged) + 100
+                eventually(lambda goal=goal: len(acknowledged) > goal, seconds=90)
+                if crashes:
+                    server.kill()
+                    server.start()
+        finally:
+            is_done = True
+        list(feeds)
     idle = {"inbound": 0, "outbound": 0, "error": 0}
-    eventually(lambda: status(engine, "reference")["queues"], idle)
-    counted = engine.status("reference")
-    stored = "SELECT (SELECT count(*) FROM messages), count(*) FROM responses"
-    delivered = counted["destinations"][0]["delivered"]
-    assert engine.stored("reference", stored) == [(counted["received"], delivered)]
+    eventually(lambda: status(engine, document["id"])["queues"], idle)
+    for sender in "abcd":
+        firsts = [name for name in dict.fromkeys(receiver.ids) if name[0] == sender]
+        assert firsts == [name for name in acknowledged if name[0] == sender]
+    counted = engine.status(document["id"])
+    received, delivered = counted["received"], counted["destinations"][0]["delivered"]
+    stored = """SELECT (SELECT count(*) FROM messages), (SELECT count(*) FROM responses), value
+        FROM cache"""
+    assert engine.stored(document["id"], stored) == [(received, delivered, str(received))]
+    assert received == delivered
 
 
 @pytest.mark.parametrize(("mishap", "told"), [("cut", "is away"), ("freeze", "does not answer")])
@@ -91,6 +111,7 @@ def test_while_the_database_is_away_nothing_is_acknowledged_and_then_work_resume
             engine.control(document["id"], "stop")
     finally:
         wire.mend()
+        engine.store.close()  # the test has its own connections through the wire
     eventually(lambda: send(document, admission("after")), ["AA"])
     receiver.gets("before", "after")
     eventually(lambda: status(engine, document["id"])["received"], 2)
