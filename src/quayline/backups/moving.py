@@ -84,7 +84,7 @@ def _move(
 def _reserve(folder: DataFolder, store: PostgresStore, target: copying.Connection) -> None:
     """Leaves the database empty, and closed to engines."""
     target.execute("SET statement_timeout = 0; SET synchronous_commit = on")
-    if target.execute("SELECT pg_try_advisory_lock(20826, 0)").fetchone() != (True,):
+    if target.execute("SELECT pg_try_advisory_lock(20827, 0)").fetchone() != (True,):
         raise UnavailableError("another move into this database is under way", place=store.name)
     store.common.migrate()
     statement = "SELECT name FROM quayline.parts WHERE name != 'quayline'"

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from typing import TYPE_CHECKING
 
-from quayline.errors import QuaylineError
+from quayline.errors import QuaylineError, UnavailableError
 
 if TYPE_CHECKING:
     from quayline.operations.engine import Engine
@@ -21,7 +21,10 @@ async def keep_indexing(engine: "Engine") -> None:
     finished: dict[str, object] = {}
     while True:
         await asyncio.sleep(_ROUND_SECONDS)
-        activities = await engine.workers.activity(list(engine.configuration.objects.deployments()))
+        try:
+            activities = await engine.workers.activity(list(engine.configuration.objects.states()))
+        except UnavailableError:  # the database is away
+            continue
         if sum(each.received_per_second for each in activities.values()) > _BUSY_PER_SECOND:
             continue
         for channel_id, activity in activities.items():

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from quayline.documents.alert import Alert
 from quayline.documents.library import Library
 from quayline.documents.nodes import SOURCE
+from quayline.errors import UnavailableError
 from quayline.pipeline.plan import Plan
 from quayline.runtime.alerts.ledger import Incident
 from quayline.runtime.alerts.survey import (
@@ -68,6 +69,8 @@ class Watching:
                     await self._asked.wait()
             try:
                 await self._watch.look(await self._survey(), time.time())
+            except UnavailableError as error:
+                log.warning("watching for alerts is waiting: %s", error.cause)
             except Exception:
                 log.exception("watching for alerts failed")
             self._last_look = time.monotonic()
