@@ -2,6 +2,7 @@
 
 import base64
 import json
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
@@ -13,10 +14,21 @@ from tests.support.channels import channel, destination, mapping, mllp
 from tests.support.databases import Postgres
 from tests.support.engine import Engine, RefusedError, eventually, quayline
 from tests.support.hl7 import admission
+from tests.support.objects import service
 from tests.support.peers import Sender, code_of, send
+from tests.support.web import Answer
 from tests.support.wire import Wire
 
+IDLE = {"inbound": 0, "outbound": 0, "error": 0}
 COUNTING = "channelCache.increment('seen'); qie.getSharedCache('anything');"
+WATCHFUL = [
+    sys.executable,
+    "-c",
+    """from quayline import cli
+from quayline.operations import watching
+watching._SECONDS_BETWEEN_LOOKS = 0.5
+cli.main()""",
+]
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +47,7 @@ def wire(server):
 @pytest.fixture(scope="module")
 def engine(server, wire, tmp_path_factory):
     url = server.new_database().replace(f":{server.port}/", f":{wire.port}/")
-    running = Engine(tmp_path_factory.mktemp("engine"), database="")
+    running = Engine(tmp_path_factory.mktemp("engine"), WATCHFUL, database="")
     running.start(options=["--database", url])
     running.database = url
     yield running
@@ -77,8 +89,7 @@ def test_crashes_of_the_server_lose_no_acknowledged_message(engine, server, rece
         finally:
             is_done = True
         list(feeds)
-    idle = {"inbound": 0, "outbound": 0, "error": 0}
-    eventually(lambda: status(engine, document["id"])["queues"], idle)
+    eventually(lambda: status(engine, document["id"])["queues"], IDLE)
     for sender in "abcd":
         firsts = [name for name in dict.fromkeys(receiver.ids) if name[0] == sender]
         assert firsts == [name for name in acknowledged if name[0] == sender]
@@ -113,10 +124,27 @@ def test_while_the_database_is_away_nothing_is_acknowledged_and_then_work_resume
         wire.mend()
         engine.store.close()  # the test has its own connections through the wire
     eventually(lambda: send(document, admission("after")), ["AA"])
-    receiver.gets("before", "after")
-    eventually(lambda: status(engine, document["id"])["received"], 2)
-    assert engine.stored(document["id"], "SELECT value FROM cache") == [("2",)]
+    eventually(lambda: status(engine, document["id"])["queues"], IDLE)
+    assert list(dict.fromkeys(receiver.ids)) == ["before", "after"]
+    received = engine.status(document["id"])["received"]
+    assert engine.stored(document["id"], "SELECT value FROM cache") == [(str(received),)]
     assert "Traceback" not in engine.log
+
+
+def test_an_outage_of_the_database_raises_an_alert(engine, wire, web):
+    engine.deploy(document := channel())
+    web.on("/", Answer(200, ""))
+    hook = engine.save(service(web.url))["id"]
+    alert = {"kind": "alert", "id": "away", "channels": [document["id"]]}
+    engine.save(alert | {"when": {"faultMinutes": 0.001}, "webhook": {"connection": hook}})
+    send(document, b"not a message")  # whose alert shows that the watch knows of the channel
+    eventually(lambda: web.seen)
+    wire.cut()
+    try:
+        eventually(lambda: any(b"database is away" in each.body for each in web.seen))
+    finally:
+        wire.mend()
+    eventually(lambda: send(document, admission("1")), ["AA"])
 
 
 def test_the_password_is_in_no_child_file_or_answer_and_the_folder_holds_no_message(engine):

@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from quayline.documents.alert import Alert
@@ -46,6 +47,7 @@ class Watching:
         self._asked = asyncio.Event()
         self._looked = asyncio.Event()
         self._last_look = 0.0
+        self._known: Survey | None = None
         self._task = asyncio.create_task(self._keep_looking())
 
     async def current(self) -> list[Incident]:
@@ -68,7 +70,7 @@ class Watching:
                 async with asyncio.timeout(_SECONDS_BETWEEN_LOOKS):
                     await self._asked.wait()
             try:
-                await self._watch.look(await self._survey(), time.time())
+                await self._watch.look(await self._latest(), time.time())
             except UnavailableError as error:
                 log.warning("watching for alerts is waiting: %s", error.cause)
             except Exception:
@@ -76,6 +78,18 @@ class Watching:
             self._last_look = time.monotonic()
             self._asked.clear()
             self._looked.set()
+
+    async def _latest(self) -> Survey:
+        """While the database is away, that is every channel's fault, and must be told."""
+        try:
+            self._known = await self._survey()
+        except UnavailableError as error:
+            if self._known is None:
+                raise
+            away = Activity(fault=error.cause)
+            channels = [replace(each, activity=away) for each in self._known.channels]
+            return replace(self._known, channels=channels)
+        return self._known
 
     async def _survey(self) -> Survey:
         engine = self._engine
