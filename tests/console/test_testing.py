@@ -101,6 +101,7 @@ def test_a_run_shows_changes_and_takes_the_chosen_message_and_way(open_console, 
     press(page, "Run to the end")
     page.get_by_role("combobox", name="Go on with").click()
     page.get_by_role("option", name="Spawned message 2").click()
+    expect(page.get_by_role("treeitem", name="PID")).to_contain_text("Second")
     page.get_by_role("radio", name="mark").check()
     press(page, "Run to the end")
     expect(page.get_by_text("Nothing was delivered")).to_be_visible()

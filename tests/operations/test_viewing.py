@@ -143,6 +143,13 @@ def test_an_export_holds_the_bytes_as_received_and_is_audited(engine, stocked):
     assert (read["messageIds"], bool(read["patients"])) == ("1 2", True)
 
 
+def test_the_export_of_a_batch_is_audited_with_its_members_patients(engine):
+    engine.deploy(document := channel())
+    send(document, admission("1", patient="p1") + admission("2", patient="p2"))
+    exported(engine, document["id"], shape="messages", messageIds=["1"])
+    assert len(content_reads(engine, "export_messages")[-1]["patients"].split()) == 2
+
+
 def test_every_cell_of_a_spreadsheet_is_text(engine, stocked):
     book = exported(engine, stocked, shape="spreadsheet", paths=["PID-5"])
     sheet = etree.fromstring(book.read("xl/worksheets/sheet1.xml"))

@@ -113,10 +113,17 @@ function ErrorsOfCause({ cause }: { cause: Cause }) {
     resolving.mutate({ ...group, action, ...(selected.length > 0 && { messageIds: selected }) });
   const which = selected.length > 0 ? `${number(selected.length)} selected` : "all";
 
+  // A resubmitted message is out of the list until it has run, and may then fail again.
+  const status = useApi("get_status", { channelId });
+  const isIdle = !resolving.isSuccess || status.data?.channels[0]?.queues.inbound === 0;
   // Each reading is audited, so a long list does not follow a flood of errors by itself.
   useDidUpdate(() => {
     if (!query.hasNextPage) void query.refetch();
-  }, [cause.count]);
+  }, [
+    cause.count,
+    isIdle,
+    resolving.isSuccess && isIdle && messages.isEmpty && status.dataUpdatedAt,
+  ]);
 
   return (
     <Paper withBorder className="pane">

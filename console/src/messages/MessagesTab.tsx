@@ -61,6 +61,7 @@ export function MessagesTab() {
         <div className="pane-bar">
           <Text size="sm" fw={600} role="status">
             {selected.length > 0 && `${number(selected.length)} selected of `}
+            {!query.data && "Messages"}
             {query.data &&
               `${query.hasNextPage ? "The newest " : ""}${count(rows.length, "message")}`}
           </Text>

@@ -1,4 +1,5 @@
 import { ActionIcon, Button, Group, Select, Stack, TextInput } from "@mantine/core";
+import { useDidUpdate } from "@mantine/hooks";
 import { IconPlus, IconSearch, IconX } from "@tabler/icons-react";
 import { useState } from "react";
 import { NodeLookupButton } from "../lookup/NodeLookupButton";
@@ -20,6 +21,9 @@ const AT_FIELD = /^(patient|value|text|from|to|nodeConditions\[\d+\])[^:]*: (.*)
 
 export function SearchForm({ channelId, criteria, error, onSearch }: Props) {
   const [draft, setDraft] = useState(criteria);
+  // A link can change these while the form is open.
+  const { queue, from, to } = criteria;
+  useDidUpdate(() => setDraft((typed) => ({ ...typed, queue, from, to })), [queue, from, to]);
   const [, place, cause = ""] = error?.message.match(AT_FIELD) ?? [];
   const errorAt = (name: string) => place === name && sentence(cause);
 

@@ -56,7 +56,14 @@ export function AddSample({ channelId, onClose, onAdded }: Props) {
   const problem = adding.error && sentence(adding.error.message);
   const isInDescription = problem?.startsWith("description");
   return (
-    <Modal opened onClose={onClose} title="Add a sample" size={760} closeOnClickOutside={false}>
+    <Modal
+      opened
+      onClose={onClose}
+      title="Add a sample"
+      size={760}
+      closeOnClickOutside={false}
+      closeOnEscape={!text}
+    >
       <form
         onSubmit={(event) => {
           event.preventDefault();

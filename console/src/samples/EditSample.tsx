@@ -1,13 +1,13 @@
 import { Button, Group, Modal, Paper, Stack, Text } from "@mantine/core";
 import { useState } from "react";
-import { call } from "../api/client";
-import { refresh, useAction } from "../api/hooks";
+import { useAction } from "../api/hooks";
 import { ErrorNote } from "../ui/ErrorNote";
+import { notifyError } from "../ui/notify";
 import { sentence } from "../ui/words";
 import { type Correction, MessageEditor } from "../viewer/MessageEditor";
 import { VIEWS } from "../viewer/viewed";
 import { DescriptionInput } from "./DescriptionInput";
-import { OUTDATED_BY_SAMPLES } from "./outdated";
+import { currentRevision, OUTDATED_BY_SAMPLES } from "./outdated";
 import type { Sample } from "./sampleName";
 
 const STALE = new Error(
@@ -21,8 +21,8 @@ interface Props {
   onClose: () => void;
 }
 
-export function EditSample({ channelId, sample, revision: opened, onClose }: Props) {
-  const [revision, setRevision] = useState(opened);
+export function EditSample({ channelId, sample, revision, onClose }: Props) {
+  const [opened] = useState(revision);
   const [description, setDescription] = useState(sample.description);
   const [correction, setCorrection] = useState<Correction>({});
   const saving = useAction("edit_sample", {
@@ -32,17 +32,20 @@ export function EditSample({ channelId, sample, revision: opened, onClose }: Pro
   });
   const isChanged = description !== sample.description || Object.keys(correction).length > 0;
 
-  async function takeUpRevision() {
-    setRevision((await call("list_samples", { channelId })).revision);
-    await refresh("list_samples");
+  const wasStale = saving.error?.code === "stale_revision";
+
+  async function save() {
+    const current = wasStale ? await currentRevision(channelId) : opened;
+    saving.mutate({
+      channelId,
+      sampleId: sample.id,
+      revision: current,
+      description,
+      ...correction,
+    });
   }
 
-  const save = () =>
-    saving.mutate(
-      { channelId, sampleId: sample.id, revision, description, ...correction },
-      { onError: (error) => error.code === "stale_revision" && takeUpRevision() },
-    );
-  const error = saving.error?.code === "stale_revision" ? STALE : saving.error;
+  const error = wasStale ? STALE : saving.error;
   const isInDescription = error?.message.startsWith("description");
   return (
     <Modal
@@ -76,7 +79,11 @@ export function EditSample({ channelId, sample, revision: opened, onClose }: Pro
           <Button variant="default" onClick={onClose}>
             Cancel
           </Button>
-          <Button disabled={!isChanged} loading={saving.isPending} onClick={save}>
+          <Button
+            disabled={!isChanged}
+            loading={saving.isPending}
+            onClick={() => save().catch(notifyError)}
+          >
             Save
           </Button>
         </Group>

@@ -9,6 +9,7 @@ import { confirm } from "../ui/confirm";
 import { EmptyState } from "../ui/EmptyState";
 import { Loaded } from "../ui/ErrorNote";
 import { HelpLink } from "../ui/HelpLink";
+import { notifyError } from "../ui/notify";
 import { useParameter } from "../ui/useParameter";
 import { count } from "../ui/words";
 import { fileSize } from "../viewer/files";
@@ -16,7 +17,7 @@ import { FORMAT_NAMES } from "../viewer/formats";
 import { MessageViewer } from "../viewer/MessageViewer";
 import { AddSample } from "./AddSample";
 import { EditSample } from "./EditSample";
-import { OUTDATED_BY_SAMPLES } from "./outdated";
+import { currentRevision, OUTDATED_BY_SAMPLES } from "./outdated";
 import { type Sample, sampleName } from "./sampleName";
 
 const HELP = "console/samples-and-tests";
@@ -136,7 +137,11 @@ function OpenSample({
   async function remove() {
     const question = { title: `Delete "${name}"?`, body: "Nothing can bring it back." };
     if (await confirm({ ...question, action: "Delete", danger: true })) {
-      deletion.mutate({ channelId, sampleId: sample.id, revision });
+      deletion.mutate({
+        channelId,
+        sampleId: sample.id,
+        revision: await currentRevision(channelId),
+      });
     }
   }
 
@@ -158,7 +163,7 @@ function OpenSample({
           <Button variant="default" onClick={() => setEditing(true)}>
             {sample.format === "dicom" ? "Edit tags" : "Edit"}
           </Button>
-          <Button variant="default" onClick={remove}>
+          <Button variant="default" onClick={() => remove().catch(notifyError)}>
             Delete
           </Button>
         </>

@@ -1,4 +1,4 @@
-import type { Operation } from "../api/client";
+import { call, type Operation } from "../api/client";
 
 /** A change to a sample is a save of its channel. */
 export const OUTDATED_BY_SAMPLES: Operation[] = [
@@ -7,3 +7,7 @@ export const OUTDATED_BY_SAMPLES: Operation[] = [
   "get_status",
   "list_revisions",
 ];
+
+export async function currentRevision(channelId: string) {
+  return (await call("list_samples", { channelId, limit: 1 })).revision;
+}

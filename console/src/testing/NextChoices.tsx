@@ -14,7 +14,6 @@ export function NextChoices({ step, choice, onChange }: Props) {
     ...step.spawnedIds.map((value, at) => ({ value, label: `Spawned message ${at + 1}` })),
     ...(step.messages.keepsOriginal ? [{ value: "original", label: "The original" }] : []),
   ];
-  const preview = step.spawned?.find((each) => each.messageId === continueWith)?.message;
   return (
     <>
       {step.spawnedCount > 0 && (
@@ -32,11 +31,6 @@ export function NextChoices({ step, choice, onChange }: Props) {
             value={continueWith}
             onChange={(chosen) => onChange({ ...choice, continueWith: chosen })}
           />
-          {preview && (
-            <Text className="content pane-body" fz={11} c="dimmed" mah={52} tabIndex={0}>
-              {preview.slice(0, 2000).replace(/\r\n?/g, "\n")}
-            </Text>
-          )}
         </Group>
       )}
       {step.nextNodes.length > 1 ? (

@@ -5,22 +5,34 @@ import { MessageViewer } from "../viewer/MessageViewer";
 import { outcomeOf } from "./outcomes";
 import type { Run, Step } from "./run";
 
+interface Props {
+  run: Run;
+  step: Step;
+  /** Shows this one of the messages that it spawned, in place of the original. */
+  spawnedId?: string | null;
+}
+
 /** The message as one node left it, with what that node logged and how it failed. */
-export function StepDetail({ run, step }: { run: Run; step: Step }) {
+export function StepDetail({ run, step, spawnedId }: Props) {
   const { channelId, sampleId } = run;
   const { before, after } = step.messages;
   const earlier = run.steps.slice(0, run.steps.indexOf(step)).at(-1);
   // A node that fails leaves nothing, so what it was given is shown.
   const given = earlier ? !earlier.spawnedCount && earlier.messages.after : { sampleId };
-  const message = after ?? given;
+  const position = step.spawnedIds.indexOf(spawnedId ?? "");
+  const spawned = step.messages.spawned[position];
+  const message = spawned ?? after ?? given;
+  const remark = spawned
+    ? `This is spawned message ${position + 1}.`
+    : (!after || step.spawnedCount > 0) && "This is the message that it was given.";
   const outcome = outcomeOf(step);
   const title = (
     <>
       <Title order={2}>{step.node}</Title>
       <Badge color={outcome.colour}>{outcome.text}</Badge>
-      {!after && message && (
+      {remark && message && (
         <Text size="xs" c="dimmed">
-          This is the message that it was given.
+          {remark}
         </Text>
       )}
     </>
@@ -34,8 +46,9 @@ export function StepDetail({ run, step }: { run: Run; step: Step }) {
       )}
       {message ? (
         <MessageViewer
+          key={position}
           subject={{ channelId, message }}
-          before={before ?? undefined}
+          before={(!spawned && before) || undefined}
           labels={[`Before ${step.node}`, `After ${step.node}`]}
           title={title}
         />

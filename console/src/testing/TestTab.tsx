@@ -171,7 +171,12 @@ function Testing({ samples }: { samples: Sample[] }) {
               )}
             </Progress>
             {shown && (
-              <StepDetail key={`${run.id} ${steps.indexOf(shown)}`} run={run} step={shown} />
+              <StepDetail
+                key={`${run.id} ${steps.indexOf(shown)}`}
+                run={run}
+                step={shown}
+                spawnedId={shown === last ? (choice.continueWith ?? last.spawnedIds[0]) : null}
+              />
             )}
           </Stack>
         ) : (

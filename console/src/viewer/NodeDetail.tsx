@@ -21,7 +21,7 @@ export function NodeDetail({ node }: { node: MessageNode | undefined }) {
         {node.length > node.value.length && ` The start of ${number(node.length)} characters:`}
       </Text>
       <Text className="content pane-body" component="div" fz={12} mah={72} miw="50%" tabIndex={0}>
-        {node.value}
+        {node.hasChildren ? node.value.replace(/\s+/g, " ") : node.value}
       </Text>
     </section>
   );

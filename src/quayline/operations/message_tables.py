@@ -163,9 +163,9 @@ async def export_messages(call: Call, arguments: ExportMessages) -> MessagesFile
         if is_table:
             data = await _spreadsheet(call, search, paths, await _rows(search, matches, glimpses))
         else:
-            data = await asyncio.to_thread(
-                exports.archive, await search.read(_files, search, list(glimpses))
-            )
+            files = await search.read(_files, search, list(glimpses))
+            data = await asyncio.to_thread(exports.archive, files)
+            glimpses = await _as_received(search, glimpses)
     about = about_glimpses(call, channel_id, glimpses)
     return MessagesFile(
         file_name=f"{channel_id}-messages.{'xlsx' if is_table else 'zip'}",
@@ -188,6 +188,17 @@ async def _spreadsheet(
         for row in rows
     ]
     return await compute(call, exports.spreadsheet, heading, cells)
+
+
+async def _as_received(search: ChannelSearch, glimpses: dict[int, Glimpse]) -> dict[int, Glimpse]:
+    """A glimpse misses the patients in a batch's frame, and those that an edit replaced."""
+    edited = set(await search.read(search.stored.edited))
+    return {
+        number: glimpse._replace(patients=await search.patients_in(number))
+        if number in edited or not glimpse.snippet
+        else glimpse
+        for number, glimpse in glimpses.items()
+    }
 
 
 def _files(search: ChannelSearch, ids: Sequence[int]) -> dict[str, bytes]:

@@ -141,8 +141,10 @@ class StepMessages(Declared):
     before: Content[StepMessage | None] | None = None
     """Left out if the node did not change it."""
     after: Content[StepMessage | None] | None = None
+    spawned: Content[list[StepMessage | None]]
+    """The first few, in the order of spawnedIds."""
     keeps_original: bool
-    """Whether the run can go on with that message, and not only with those that it spawned."""
+    """Whether the run can go on with the message that entered, too."""
 
 
 @operation(Access.FULL, Right.EDIT, Effect.READS_CONTENT, tool=False)
@@ -156,6 +158,7 @@ async def get_test_messages(call: Call, arguments: OnTrial) -> StepMessages:
     return StepMessages(
         before=trial.content.map(lambda it: whole(it.before) if it.before != it.after else None),
         after=trial.content.map(lambda it: whole(it.after)),
+        spawned=trial.content.map(lambda it: list(map(whole, it.spawned.values()))),
         keeps_original=ORIGINAL in trial.states,
     )
 
@@ -201,7 +204,8 @@ def _result(call: Call, trial: Trial, part: int = 1) -> StepResult:
 
 
 def _spawned(content: StepContent) -> list[Spawned] | None:
-    return [Spawned(message_id=key, message=text) for key, text in content.spawned.items()] or None
+    shown = content.spawned.items()
+    return [Spawned(message_id=key, message=each.text) for key, each in shown] or None
 
 
 def _logged(content: StepContent) -> list[LoggedLine]:

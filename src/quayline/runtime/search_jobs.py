@@ -13,6 +13,7 @@ from quayline.formats.textual import TextFormat
 from quayline.pipeline.conditions import compile_rule
 from quayline.pipeline.outcomes import Incoming
 from quayline.pipeline.plan import Plan
+from quayline.runtime.garbage import without_collecting
 from quayline.scripting.scope import Context
 
 _SNIPPET_CHARACTERS = 200
@@ -71,6 +72,7 @@ def matching(plan: Plan, batch: Sequence[Incoming], criteria: Criteria) -> list[
     return [incoming.id for incoming in batch if matches(incoming)]
 
 
+@without_collecting()
 def glimpses(
     plan: Plan, batch: Sequence[Incoming], around: str | None, paths: Sequence[str] = ()
 ) -> dict[int, Glimpse]:

@@ -47,7 +47,7 @@ class TakenStep:
     state: bytes = b""
     """What the next step starts from, if the message is kept. Only a runner opens it."""
     spawned: list[Incoming] = field(default_factory=list)
-    spawned_texts: list[str] = field(default_factory=list)
+    spawned_shown: list[Snapshot] = field(default_factory=list)
     """Of the first few."""
 
 
@@ -134,14 +134,14 @@ def _node_step(
 
 def _with_spawned_shown(program: Program, taken: TakenStep, effects: Effects) -> TakenStep:
     effects.entering(SOURCE, parsing=True)
-    texts: list[str] = []
+    shown: list[Snapshot] = []
     for incoming in taken.spawned[:MOST_SPAWNED_SHOWN]:
-        text = _shown(_scope_of(program, incoming).message)
-        taken = taken if texts else replace(taken, message=text)
-        if sum(map(len, texts)) + len(text) > _SPAWNED_CHARACTERS_SHOWN:
+        child = snapshot(program.plan, _scope_of(program, incoming).message)
+        taken = taken if shown else replace(taken, message=child.text)
+        if sum(len(each.text) for each in [*shown, child]) > _SPAWNED_CHARACTERS_SHOWN:
             break
-        texts.append(text)
-    return replace(taken, spawned_texts=texts)
+        shown.append(child)
+    return replace(taken, spawned_shown=shown)
 
 
 def _scope_of(program: Program, incoming: Incoming) -> Scope:

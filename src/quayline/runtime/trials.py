@@ -44,7 +44,7 @@ class StepContent:
     message: str | None = field(default=None, repr=False)
     before: Snapshot | None = field(default=None, repr=False)
     after: Snapshot | None = field(default=None, repr=False)
-    spawned: dict[str, str] = field(default_factory=dict, repr=False)
+    spawned: dict[str, Snapshot] = field(default_factory=dict, repr=False)
     reply: str | None = field(default=None, repr=False)
     log: list[LogLine] = field(default_factory=list, repr=False)
     error_text: str | None = field(default=None, repr=False)
@@ -212,7 +212,7 @@ def _note_step(trial: Trial, taken: TakenStep) -> None:
         message=taken.message,
         before=taken.before,
         after=taken.after,
-        spawned=dict(zip(trial.spawned_ids, taken.spawned_texts, strict=False)),
+        spawned=dict(zip(trial.spawned_ids, taken.spawned_shown, strict=False)),
         reply=taken.reply,
         log=taken.log,
         error_text=failure.text if failure else None,

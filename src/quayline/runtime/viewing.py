@@ -1,8 +1,7 @@
 """What a person sees of a message: a level of its tree, a path's matches, its changes."""
 
-import gc
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
@@ -13,6 +12,7 @@ from quayline.formats import Message
 from quayline.formats.differences import differences
 from quayline.formats.hl7 import dictionary
 from quayline.formats.tree import TreeNode, printable
+from quayline.runtime.garbage import without_collecting
 from quayline.runtime.lookups import find_nodes
 from quayline.runtime.open_tree import open_tree
 from quayline.runtime.specimens import Specimen
@@ -20,16 +20,6 @@ from quayline.runtime.specimens import Specimen
 MOST_CHANGES = 200
 LONGEST_VALUE = 2000
 _LONGEST_TO_LOOK_INTO = 10_000
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Searching a growing tree for garbage would take three times as long as making it."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +45,7 @@ class Branch(Declared):
     """Why the message cannot be parsed."""
 
 
-@_without_collecting()
+@without_collecting()
 def branch(specimen: Specimen, path: str, offset: int, limit: int) -> Branch:
     if not specimen.body:
         return Branch(nodes=[], total=0)
@@ -122,7 +112,7 @@ class Comparison(Declared):
     """Why one of them cannot be parsed."""
 
 
-@_without_collecting()
+@without_collecting()
 def compare(before: Specimen, after: Specimen) -> Comparison:
     try:
         old, new = before.parsed(), after.parsed()
