@@ -1,5 +1,6 @@
 """What a replay lets out, and what it lets an assistant do."""
 
+import threading
 from contextlib import closing
 from itertools import count
 
@@ -9,7 +10,9 @@ import pytest
 from quayline.connections.base import Query
 from quayline.runtime.replay.permission import Calls, NotComparedError, require_allowed
 from tests.support.assistant import SWITCH, Assistant, setting
+from tests.support.browser import new_user
 from tests.support.channels import channel, destination, mapping
+from tests.support.engine import eventually
 from tests.support.hl7 import admission
 from tests.support.objects import service
 from tests.support.replays import counts, fed, report_of, with_script
@@ -54,6 +57,57 @@ def test_a_call_needs_leave_and_is_then_made_once_for_both(
     ]
     assert counts(report_of(engine, changed, calls=allowed)) == {("field", "out", "PID-8"): 3}
     assert len(web.seen) == 4
+
+
+def test_messages_that_are_pruned_meanwhile_are_counted_apart(engine, web):
+    """A replay reads 4 MiB at a time, so it has yet to read the third while it waits."""
+    let_go, connection = threading.Event(), service(web.url)
+    web.on("/", lambda _: let_go.wait(100) and Answer())
+    engine.save(connection)
+    large = [each + b"NTE|" + b"x" * 2_200_000 for each in MESSAGES]
+    document = fed(engine, channel(mapping(), destination()), large)
+    engine.save(with_script(document, f"qie.callRESTWebService('{connection['id']}', '')"))
+    started = engine.call("start_replay", channelId=document["id"], calls="reads")
+    named = {"channelId": document["id"], "replayId": started["replayId"]}
+    eventually(lambda: web.seen)
+    engine.deploy(document | {"retention": {"days": 0}})
+    eventually(lambda: engine.status(document["id"]).get("pruned"), 3)
+    let_go.set()
+    report = eventually(lambda: engine.call("replay_channel", **named).get("report"))
+    assert report["summary"] == "No difference in 2; 1 could not be compared"
+    assert report["notes"] == ["1 could not be compared: pruning came first."]
+
+
+def test_what_goes_to_channels_senders_and_file_names_is_compared_and_not_sent(engine, tmp_path):
+    def handing_over(word):
+        script = f"""
+            const other = qie.parseHL7String(message.toString());
+            other.setValue('PID-8', '{word}');
+            qie.sendToChannelQueue('{receiving["id"]}', other);
+            qie.addInboundMessage(other);
+            qie.postMessageResponse('{word}');
+            messageCache.setValue('name', '{word}');
+        """
+        when = {"rules": [{"path": "PID-8", "equals": ""}]}
+        return document | {
+            "nodes": [mapping({"type": "script", "script": script, "when": when}), filed]
+        }
+
+    receiving = channel(source={"type": "channel"})
+    engine.deploy(receiving)
+    filed = destination({"type": "file", "path": f"{tmp_path}/n{{mc:name}}-{{MESSAGE_ID}}.hl7"})
+    document = channel(mapping(), filed)
+    fed(engine, handing_over("F"), MESSAGES[:1])
+    eventually(lambda: engine.status(receiving["id"])["received"], 1)
+    report = report_of(engine, handing_over("M"))
+    assert counts(report) == {
+        ("field", f"the channel {receiving['id']}", "PID-8"): 1,
+        ("field", "its own source", "PID-8"): 1,
+        ("field", "the sender's reply", "/"): 1,
+        ("tag", "out", "mc:name"): 1,
+    }
+    assert report["compared"] == 2
+    assert [engine.status(it["id"])["received"] for it in (document, receiving)] == [2, 1]
 
 
 def test_writes_are_compared_and_never_made(engine, tmp_path):
@@ -126,6 +180,9 @@ def test_an_assistant_needs_the_switch_and_for_calls_the_person(engine, web):
             result = assistant.call("replay_channel", calls="reads", **named)
             while result["status"] == "running":
                 result = assistant.call("replay_channel", replayId=result["replayId"], **named)
+            with Assistant(engine, engine.token(user=new_user(engine))) as other:
+                refusal = other.refusal("replay_channel", replayId=result["replayId"], **named)
+            assert refusal.startswith("not_found")
         assert result["report"]["summary"] == "PID-8 changed in 3 of 3"
         refusal = assistant.refusal("replay_channel", replayId=result["replayId"], **named)
         assert refusal.startswith("content_off")

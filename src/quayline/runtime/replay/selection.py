@@ -31,7 +31,7 @@ async def received(
         passed = some.index(found[-1].id) + 1 if found else len(some)
         at += passed
         if pruned := passed - len(found):
-            tally.not_compared["they were pruned while the replay ran"] += pruned
+            tally.not_compared["pruning came first"] += pruned
         if wants_frames:
             async for batch in frames.in_place_of_members(found):
                 yield batch
