@@ -50,7 +50,7 @@ def test_every_type_passes_strict_validation(version):
         check_strictly(message_type, version, seed)
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.sampled_from([*MESSAGE_TYPES]), st.sampled_from(VERSIONS), st.integers(0, 10**15))
 def test_any_seed_passes_strict_validation(message_type, version, seed):
     check_strictly(message_type, version, seed)

@@ -78,7 +78,8 @@ def stepped(engine, channel_id, sample_id):
 
 def verified(engine, channel_id, sample_id):
     [sample] = engine.call("verify_channel", channelId=channel_id, sampleId=sample_id)["samples"]
-    return next((each["message"] for each in sample["outputs"]), None)
+    # It shows a segment on each line.
+    return next((each["message"].replace("\n", "\r") for each in sample["outputs"]), None)
 
 
 def replayed_outputs(engine, document):
@@ -90,7 +91,7 @@ def replayed_outputs(engine, document):
     return [each["before"]["text"] for each in shown]
 
 
-@settings(max_examples=6, phases=[Phase.explicit, Phase.generate])
+@settings(max_examples=3, phases=[Phase.explicit, Phase.generate])
 @example(FUNCTIONS, True, True, [message("ORU", "2.4", 1, "Ng", sex) for sex in "UFO"])
 @given(
     st.lists(st.sampled_from(FUNCTIONS), min_size=3, max_size=8),

@@ -173,7 +173,7 @@ class StoredMessages:
         """The first few of those that exist, oldest first, each as last corrected."""
         statement = f"""
             SELECT id, received_at, coalesce(parent_id, 0), metadata, context, path,
-                edits.body IS NOT NULL, coalesce(edits.body, messages.body)
+                edits.body IS NOT NULL, coalesce(edits.body, messages.body) AS body
             FROM messages LEFT JOIN routes ON routes.message_id = id
             LEFT JOIN edits ON edits.message_id = id WHERE id {_IN} ORDER BY id"""
         rows = self.database.up_to(_CHUNK_BYTES, statement, (json.dumps(ids),))

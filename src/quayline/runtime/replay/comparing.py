@@ -1,6 +1,7 @@
 """Says how two revisions' results for one message differ."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -98,9 +99,10 @@ def _between_outputs(plans: tuple[Plan, Plan], old: Output, new: Output) -> Iter
         return
     messages = _parsed(plans[0], old), _parsed(plans[1], new)
     is_found = False
-    for each in differences(*messages):
-        is_found, group = True, Group(Kind.FIELD, new.node, each.general_path)
-        yield Finding(group, each.before, each.after, each.path, messages)
+    with suppress(QuaylineError):  # a part that cannot be read must not end the replay
+        for each in differences(*messages):
+            is_found, group = True, Group(Kind.FIELD, new.node, each.general_path)
+            yield Finding(group, each.before, each.after, each.path, messages)
     if not is_found:
         yield Finding(Group(Kind.FIELD, new.node, WHOLE), None, None, WHOLE, messages)
 
