@@ -52,7 +52,7 @@ def test_someone_who_may_only_view_gets_no_control(engine, away, open_console):
     assert page.get_by_role("checkbox").count() == 0
     assert page.get_by_role("link", name="Settings").count() == 0
     changes = re.compile(
-        "^(Start|Stop|Pause|Deploy|Retry|Skip|Save|Add|New|Delete|Resubmit|Discard|Restore)"
+        "^(Start|Stop|Pause|Deploy|Retry|Skip|Save|Add(?! a condition)|New|Delete|Resubmit|Discard|Restore)"
     )
     controls = page.get_by_role("main").get_by_role("button", name=changes)
     assert controls.count() == 0

@@ -8,7 +8,7 @@ from tests.support.browser import PASSWORD
 from tests.support.channels import channel, mllp
 from tests.support.engine import Engine, eventually, free_port
 from tests.support.hl7 import admission
-from tests.support.peers import code_of, send
+from tests.support.peers import send
 
 FAULTY = "message.setValue('PID-5.1', message.getValue('PID-5.1').match(/^[a-z]+$/i)[0] + '!');"
 MENDED = "message.setValue('PID-5.1', message.getValue('PID-5.1') + '!');"
@@ -74,8 +74,7 @@ def test_a_channel_is_built_tested_deployed_fed_and_mended(
         expect(page.get_by_text("started", exact=True)).to_be_visible()
 
         sent = admission("1", "Okafor", patient="1"), admission("2", "O'Neil", patient="2")
-        replies = send(channel(source=mllp(port)), *sent)
-        assert [code_of(each) for each in replies] == ["AA", "AA"]
+        assert send(channel(source=mllp(port)), *sent) == ["AA", "AA"]
         receiver.gets("1")
         page.get_by_role("link", name="Dashboard").click()
         page.get_by_role("link", name="1 in the error queue of admissions").click()

@@ -55,7 +55,6 @@ def test_an_idle_session_warns_then_hides_the_page_and_keeps_what_was_typed(
         page.evaluate("dispatchEvent(new Event('quayline-session-changed'))")  # look now
 
     key = {"X-Quayline-Key": page.evaluate("localStorage.getItem('quayline-key')")}
-    page.wait_for_load_state("networkidle")
     idle_for(page.request.get("/session", headers=key).json()["secondsLeft"] - 44)
     page.get_by_role("button", name="Stay signed in").dispatch_event("click")
     expect(page.get_by_text("You will be signed out")).to_be_hidden()
