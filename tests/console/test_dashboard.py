@@ -11,6 +11,10 @@ from tests.support.hl7 import admission
 from tests.support.peers import Receiver, send
 
 MARKUP = "<img src=x onerror=alert(1)>"
+CHANGES = re.compile(
+    "^(Start|Stop|Pause|Deploy|Retry|Skip|Save|New|Delete|Resubmit|Discard|Restore"
+    "|Add(?! a condition))"  # that one narrows a search
+)
 SCRIPT = f"""
     qie.warn('{MARKUP}');
     channelCache.setValue('last', '{MARKUP}');
@@ -51,10 +55,7 @@ def test_someone_who_may_only_view_gets_no_control(engine, away, open_console):
     assert serious_faults(page) == []
     assert page.get_by_role("checkbox").count() == 0
     assert page.get_by_role("link", name="Settings").count() == 0
-    changes = re.compile(
-        "^(Start|Stop|Pause|Deploy|Retry|Skip|Save|Add(?! a condition)|New|Delete|Resubmit|Discard|Restore)"
-    )
-    controls = page.get_by_role("main").get_by_role("button", name=changes)
+    controls = page.get_by_role("main").get_by_role("button", name=CHANGES)
     assert controls.count() == 0
     page.get_by_role("link", name="mistaken").last.click()
     tabs = page.get_by_role("navigation", name="Channel").get_by_role("link")

@@ -28,7 +28,7 @@ function Lines({ places, series, top }: { places: number[]; series: Series[]; to
       .map((value, at) => `${places[at]},${100 - (100 * value) / top}`)
       .join(" ");
     return (
-      <g key={label} color={`var(--mantine-color-${colour}-text)`}>
+      <g key={label} color={`var(--mantine-color-${values.some(Boolean) ? colour : "gray"}-text)`}>
         {index === 0 && <polygon points={`0,100 ${points} 100,100`} />}
         <polyline points={points} strokeDasharray={index ? "4 3" : undefined} />
       </g>
@@ -39,7 +39,7 @@ function Lines({ places, series, top }: { places: number[]; series: Series[]; to
 export function Sparkline({ values }: { values?: number[] }) {
   const shown = values && values.length > 1 ? values : [0, 0];
   const places = shown.map((_, at) => (100 * at) / (shown.length - 1));
-  const series = [{ label: "", colour: values ? "quay" : "gray", values: shown }];
+  const series = [{ label: "", colour: "quay", values: shown }];
   return (
     <svg className="lines sparkline" viewBox="0 0 100 100" preserveAspectRatio="none" aria-hidden>
       <Lines places={places} series={series} top={Math.max(...shown) * 1.2 || 1} />

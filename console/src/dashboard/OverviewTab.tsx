@@ -1,5 +1,7 @@
 // How one channel is doing, live.
-import { Anchor, Group, Stack, Text } from "@mantine/core";
+import { Anchor, Group, Paper, Stack, Text } from "@mantine/core";
+import { IconChartLine } from "@tabler/icons-react";
+import { EmptyState } from "../ui/EmptyState";
 import { Link } from "react-router";
 import type { Status } from "../channel/ChannelControls";
 import { useChannel, useStatus } from "../channel/useChannel";
@@ -11,8 +13,7 @@ import { Alerts } from "./Alerts";
 import { Destinations } from "./Destinations";
 import { SpanChoice, TrendTiles, useTrends } from "./Tiles";
 
-function totals({ received, discarded, refused, backfill, deployedRevision }: Status) {
-  if (!deployedRevision) return "This channel has never been deployed. Deploy it in the Editor.";
+function totals({ received, discarded, refused, backfill }: Status) {
   const parts = [
     `${count(received, "message")} received`,
     discarded && `${number(discarded)} discarded`,
@@ -28,6 +29,15 @@ export function OverviewTab() {
   const trends = useTrends(channelId);
   const status = found?.channels[0];
   if (!status) return null;
+  if (!status.deployedRevision) {
+    return (
+      <Paper withBorder>
+        <EmptyState icon={IconChartLine} title="This channel is not deployed" help="console/editor">
+          Build it in the Editor, step a sample through it, and deploy it. Its rates, queues and errors then show here.
+        </EmptyState>
+      </Paper>
+    );
+  }
   return (
     <Stack gap={12}>
       <ErrorNote error={status.fault ? new Error(status.fault) : null} />
