@@ -70,7 +70,8 @@ def test_a_channel_is_built_tested_deployed_fed_and_mended(
         build(page, port, receiver)
         try_a_sample(page)
         assert receiver.messages == []
-        press(page, "Deploy")
+        press(page, "Deploy…")
+        press(dialog, "Deploy")
         expect(page.get_by_text("started", exact=True)).to_be_visible()
 
         sent = admission("1", "Okafor", patient="1"), admission("2", "O'Neil", patient="2")

@@ -1,20 +1,21 @@
 // One channel: its state and controls, above the tab that is open.
 import { Badge } from "@mantine/core";
-import { IconRocket } from "@tabler/icons-react";
-import { memo } from "react";
+import { lazy, memo, Suspense } from "react";
 import { Outlet, useMatch, useParams } from "react-router";
 import { useApi } from "../api/hooks";
 import { useCan } from "../session/session";
-import { BusyButton } from "../ui/BusyButton";
 import { Loaded } from "../ui/ErrorNote";
 import { LinkTabs } from "../ui/LinkTabs";
 import { PageHeader } from "../ui/PageHeader";
 import { number } from "../ui/words";
 import { ChannelControls, type Status } from "./ChannelControls";
-import { controlChannels } from "./control";
 import { StateBadge } from "./StateBadge";
 import { CHANNEL_TABS } from "./tabs";
 import type { OpenChannel } from "./useChannel";
+
+const DeployButton = lazy(async () => ({
+  default: (await import("../editor/DeployButton")).DeployButton,
+}));
 
 export function ChannelPage() {
   const { channelId = "" } = useParams();
@@ -48,13 +49,9 @@ export function ChannelPage() {
             >
               <ChannelControls channels={[status]} />
               {open.canEdit && status.undeployedChanges && !isInEditor && (
-                <BusyButton
-                  variant="filled"
-                  leftSection={<IconRocket size={14} />}
-                  onClick={() => controlChannels([channelId], "deploy")}
-                >
-                  Deploy
-                </BusyButton>
+                <Suspense>
+                  <DeployButton channelId={channelId} dirty={false} save={async () => true} />
+                </Suspense>
               )}
             </PageHeader>
             <LinkTabs label="Channel" tabs={tabs} />

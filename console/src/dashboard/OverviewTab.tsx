@@ -1,10 +1,10 @@
 // How one channel is doing, live.
 import { Anchor, Group, Paper, Stack, Text } from "@mantine/core";
 import { IconChartLine } from "@tabler/icons-react";
-import { EmptyState } from "../ui/EmptyState";
 import { Link } from "react-router";
 import type { Status } from "../channel/ChannelControls";
 import { useChannel, useStatus } from "../channel/useChannel";
+import { EmptyState } from "../ui/EmptyState";
 import { ErrorNote } from "../ui/ErrorNote";
 import { Grid } from "../ui/Grid";
 import { Panel } from "../ui/Panel";
@@ -33,7 +33,8 @@ export function OverviewTab() {
     return (
       <Paper withBorder>
         <EmptyState icon={IconChartLine} title="This channel is not deployed" help="console/editor">
-          Build it in the Editor, step a sample through it, and deploy it. Its rates, queues and errors then show here.
+          Build it in the Editor, step a sample through it, and deploy it. Its rates, queues and
+          errors then show here.
         </EmptyState>
       </Paper>
     );

@@ -9,7 +9,11 @@ import { Undeployed } from "./ChangesView";
 import { useStatus } from "./revisions";
 import type { Editing } from "./Workbench";
 
-export function DeployButton({ channelId, dirty, save }: Editing & { channelId: string }) {
+export function DeployButton({
+  channelId,
+  dirty,
+  save,
+}: Pick<Editing, "dirty" | "save"> & { channelId: string }) {
   const status = useStatus(channelId);
   const [opened, setOpened] = useState(false);
   const review = async () => {
