@@ -126,7 +126,9 @@ def test_a_slow_step_is_stopped_and_a_failing_one_explained(open_console, engine
 
 def test_the_tools_find_paths_and_try_expressions(open_console, engine):
     page = open_console(engine, "/tools")
-    page.get_by_label("Message", exact=True).fill(admission("1").decode())
+    page.get_by_label("Message", exact=True).fill(admission("1").decode() + "NTE|1\r" * 100)
+    page.get_by_role("treeitem", name="Show more (3 left)").click()
+    expect(page.get_by_role("treeitem").last).to_contain_text("NTE[100]")
     page.get_by_role("treeitem", name="PID").click()
     page.get_by_role("treeitem", name="PID-5 ").click()
     page.get_by_role("treeitem", name="PID-5.2").click()

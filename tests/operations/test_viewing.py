@@ -6,6 +6,7 @@ import io
 import zipfile
 from pathlib import Path
 
+import httpx2
 import pydicom
 import pytest
 from lxml import etree
@@ -126,6 +127,24 @@ def test_browsing_gives_search_fields_and_errors(engine, stocked):
     values = dict(zip((each["path"] for each in table["columns"]), row["values"], strict=True))
     assert (values["PID-5.1"], row["errorKind"]) == ("Bad", "script")
     assert "=cannot map" in row["errorText"]
+
+
+def test_a_user_of_another_zone_can_view_and_export_nothing(engine, stocked):
+    engine.call("add_zone", name="elsewhere")
+    engine.call("add_user", name="olga", grants={"elsewhere": "edit"})
+    headers = {"Authorization": f"Bearer {engine.token(user='olga', audience='api')}"}
+    first = {"messageId": "1"}
+    for name, arguments in {
+        "view_message_text": {"message": first},
+        "view_message_nodes": {"message": first},
+        "view_message_path": {"message": first, "path": "PID"},
+        "view_message_changes": {"before": {"text": ""}, "after": first},
+        "browse_messages": {},
+        "export_messages": {"shape": "messages"},
+    }.items():
+        url, body = f"{engine.url}/api/{name}", {"channelId": stocked, **arguments}
+        refusal = httpx2.post(url, json=body, headers=headers, trust_env=False).json()
+        assert refusal["message"].startswith("there is no such channel"), name
 
 
 def exported(engine, channel_id, **arguments):
