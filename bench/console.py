@@ -6,6 +6,7 @@ python -m bench.console [--messages 1000000] [--channels 300] [--megabytes 10]
 import argparse
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -65,6 +66,17 @@ def milliseconds(page: Page, address: str, selector: str, text: str) -> float:
     return page.wait_for_function(WHEN_SHOWN, arg=[selector, text], timeout=120_000).json_value()
 
 
+def search_milliseconds(page: Page) -> float:
+    """From the key that starts a search for a patient, until their messages are listed."""
+    milliseconds(page, *pages("")["Messages"])
+    page.get_by_label("Patient", exact=True).fill("77")
+    began = page.evaluate("performance.now()")
+    page.keyboard.press("Enter")
+    first_rows = "[...document.querySelectorAll('main td:nth-child(5)')].slice(0, 1)"
+    found = f"{first_rows}.some((cell) => cell.textContent === '77') && performance.now()"
+    return page.wait_for_function(f"() => {found}", timeout=120_000).json_value() - began
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--messages", type=int, default=1_000_000)
@@ -82,8 +94,10 @@ def main() -> None:
             page = Tabs(browser)(engine, "/healthz")
             print(f"In ms:\n\n| Page | First visit | Median of {arguments.rounds} more |")
             print("|---|--:|--:|")
-            for name, sought in pages(large).items():
-                first, *later = (milliseconds(page, *sought) for _ in range(1 + arguments.rounds))
+            timers = {name: partial(milliseconds, page, *it) for name, it in pages(large).items()}
+            timers["A search for a patient"] = partial(search_milliseconds, page)
+            for name, timer in timers.items():
+                first, *later = (timer() for _ in range(1 + arguments.rounds))
                 print(f"| {name} | {first:,.0f} | {median(later):,.0f} |", flush=True)
                 slowest = max(slowest, median(later))
         finally:
