@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from quayline.demo.examples import prepare_examples
 from quayline.documents.yaml_files import write_document
 from tests.support.assistant import SWITCH, Assistant, add_by_hand, saved, setting
 from tests.support.channels import channel, destination, mapping
@@ -238,3 +239,14 @@ def test_one_apply_may_change_a_table_together_with_what_is_expected_of_it(engin
     document["samples"][0]["expect"] = giving("B")
     engine.save(codes | {"rows": [["k", "B"]]}, document)
     assert engine.control(document["id"], "deploy")["state"] == "started"
+
+
+def test_an_export_of_the_examples_verifies_with_no_engine(engine, verify_texts, tmp_path):
+    documents = prepare_examples(tmp_path).documents
+    engine.save(*documents)
+    files = {}
+    for each in documents:
+        only = {"kind": each["kind"], "id": each["id"]}
+        [file] = engine.call("export_documents", only=only)["objects"]
+        files[str(only)] = write_document(file["document"])
+    assert {each["status"] for each in verify_texts(files)} == {"passed"}

@@ -102,7 +102,7 @@ def open_console(chromium):
     yield tabs
     faults = list(tabs.faults)
     tabs.close()
-    assert faults == []
+    assert faults == [], faults
 
 
 def serious_faults(page):

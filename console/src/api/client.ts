@@ -61,6 +61,13 @@ export async function call<Name extends Operation>(
       problems: [],
     });
   }
-  if (!response.ok) throw new ApiError(answer as Schemas["Refusal"]);
-  return answer as Result<Name>;
+  if (response.ok) return answer as Result<Name>;
+  const refusal = new ApiError(answer as Schemas["Refusal"]);
+  if (refusal.code === "expectations_failed") {
+    const { askToOverride } = await import("../verify/askToOverride");
+    if (await askToOverride(refusal, name === "control_channel")) {
+      return call(name, { ...args, override: true }, signal);
+    }
+  }
+  throw refusal;
 }

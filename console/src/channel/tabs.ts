@@ -8,6 +8,7 @@ export const CHANNEL_TABS: { to: string; label: string; needs?: Right }[] = [
   { to: "edit", label: "Editor" },
   { to: "samples", label: "Samples" },
   { to: "test", label: "Test", needs: "edit" },
+  { to: "verify", label: "Verify", needs: "edit" },
   { to: "replay", label: "Replay", needs: "edit" },
   { to: "messages", label: "Messages" },
   { to: "errors", label: "Errors" },
@@ -30,6 +31,7 @@ export const CHANNEL_ROUTES: RouteObject[] = [
   // Samples, tests and messages
   { path: "samples", lazy: page(() => import("../samples/SamplesTab"), "SamplesTab") },
   { path: "test", lazy: page(() => import("../testing/TestTab"), "TestTab") },
+  { path: "verify", lazy: page(() => import("../verify/VerifyTab"), "VerifyTab") },
   { path: "replay", lazy: page(() => import("../replay/ReplayTab"), "ReplayTab") },
   { path: "messages", lazy: page(() => import("../messages/MessagesTab"), "MessagesTab") },
   {

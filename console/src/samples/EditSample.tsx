@@ -7,12 +7,8 @@ import { sentence } from "../ui/words";
 import { type Correction, MessageEditor } from "../viewer/MessageEditor";
 import { VIEWS } from "../viewer/viewed";
 import { DescriptionInput } from "./DescriptionInput";
-import { currentRevision, OUTDATED_BY_SAMPLES } from "./outdated";
+import { currentRevision, OUTDATED_BY_SAMPLES, STALE } from "./outdated";
 import type { Sample } from "./sampleName";
-
-const STALE = new Error(
-  "the channel or a sample was changed while you edited; save again to put yours in its place",
-);
 
 interface Props {
   channelId: string;

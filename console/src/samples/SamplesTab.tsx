@@ -12,6 +12,7 @@ import { HelpLink } from "../ui/HelpLink";
 import { notifyError } from "../ui/notify";
 import { useParameter } from "../ui/useParameter";
 import { count } from "../ui/words";
+import { ExpectationsButton } from "../verify/Expectations";
 import { fileSize } from "../viewer/files";
 import { FORMAT_NAMES } from "../viewer/formats";
 import { MessageViewer } from "../viewer/MessageViewer";
@@ -150,6 +151,7 @@ function OpenSample({
       <Title order={2} lineClamp={1} flex={1}>
         {name}
       </Title>
+      <ExpectationsButton sampleId={sample.id} />
       {canEdit && (
         <>
           <Button

@@ -2,6 +2,6 @@ import type { Schemas } from "../api/client";
 
 export type Sample = Schemas["SampleSummary"];
 
-export function sampleName(sample: Sample, position: number) {
+export function sampleName(sample: Pick<Sample, "description">, position: number) {
   return sample.description || `Sample ${position + 1}`;
 }

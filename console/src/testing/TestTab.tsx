@@ -19,6 +19,7 @@ import { ErrorNote, Loaded } from "../ui/ErrorNote";
 import { HelpLink } from "../ui/HelpLink";
 import { notifyError } from "../ui/notify";
 import { useParameter } from "../ui/useParameter";
+import { ApproveButton } from "../verify/ApproveButton";
 import { NextChoices } from "./NextChoices";
 import { Progress } from "./Progress";
 import { advance, type Choice, canAdvance, type Step, start, stop, useRun } from "./run";
@@ -143,6 +144,7 @@ function Testing({ samples }: { samples: Sample[] }) {
           </Button>
         )}
         <Group ml="auto">
+          {last?.ended && <ApproveButton sampleId={sampleId} />}
           <HelpLink page={HELP} />
         </Group>
       </Group>

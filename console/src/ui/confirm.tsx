@@ -9,12 +9,14 @@ interface Question {
   /** The button's verb. */
   action: string;
   danger?: boolean;
+  size?: number;
 }
 
-export function confirm({ title, body, action, danger }: Question): Promise<boolean> {
+export function confirm({ title, body, action, danger, size }: Question): Promise<boolean> {
   return new Promise((resolve) => {
     modals.openConfirmModal({
       title,
+      ...(size && { size }),
       children: (
         <Text component="div" size="sm">
           {body}

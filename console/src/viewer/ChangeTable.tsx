@@ -50,7 +50,7 @@ interface SideProps {
   mark: "del" | "ins";
 }
 
-function Side({ text, other, mark: Mark }: SideProps) {
+export function Side({ text, other, mark: Mark }: SideProps) {
   if (!text) {
     return (
       <Table.Td c="dimmed" fz="xs" fs="italic">

@@ -62,7 +62,7 @@ async def approve_output(call: Call, arguments: OnCurrentSample) -> Approved:
     unchecked = one._replace(checks={"stubs": stubs})
     report = await run_sample(call, stage, unchecked)
     expect = approved(report, one.checks.get("expect", {}))
-    is_exportable = sample.checks_exportable and stubs == own
+    is_exportable = sample.exportable and sample.checks_exportable and stubs == own
     is_exportable = is_exportable and await run_sample(call, as_exported, unchecked) == report
     about = await one.about(call, stage.plan)
     checks = checks_in({"expect": expect, "stubs": stubs or None})

@@ -22,16 +22,14 @@ from quayline.pipeline.intake import Intake
 from quayline.pipeline.outcomes import Incoming, Outcome
 from quayline.pipeline.plan import Plan
 from quayline.pipeline.program import Program
-from quayline.proof.cases import Case, Unknown
-from quayline.proof.judging import broken_off, judge
-from quayline.proof.results import Verdict
-from quayline.proof.runs import run_case
 from quayline.runtime.remote_world import RemoteWorld, Variables
 from quayline.runtime.trial_steps import TEST_MESSAGE_ID, TakenStep, take_step
 from quayline.runtime.wire import HEADER, PROGRESS, Kind, pack
 from quayline.scripting.effects import Effects
 
 if TYPE_CHECKING:
+    from quayline.proof.cases import Case, Unknown
+    from quayline.proof.results import Verdict
     from quayline.runtime.replay.replayer import Job, Replayer, Trip
     from quayline.storage.stored_messages import Received
 
@@ -143,8 +141,10 @@ class Runner:
         self._replayer = self._replayer or Replayer(job, self._ask, mark)
         return self._replayer.replay(job, batch)
 
-    def verify(self, key: str, case: Case, unknown: Unknown) -> Verdict:
+    def verify(self, key: str, case: "Case", unknown: "Unknown") -> "Verdict":
         """It shares no world, and so no variable's value, with the runner's other work."""
+        from quayline.proof.judging import broken_off, judge  # late: few runners need it
+        from quayline.proof.runs import run_case
 
         def watch(node: str, function: int | None, is_parsing: bool = True) -> None:
             self._mark(node, function, _LEAST_SECONDS_FOR_PARSING * is_parsing)
