@@ -3,6 +3,7 @@ import { Badge } from "@mantine/core";
 import { lazy, memo, Suspense } from "react";
 import { Outlet, useMatch, useParams } from "react-router";
 import { useApi } from "../api/hooks";
+import { UnsavedNote } from "../editor/UnsavedNote";
 import { useCan } from "../session/session";
 import { Loaded } from "../ui/ErrorNote";
 import { LinkTabs } from "../ui/LinkTabs";
@@ -20,7 +21,9 @@ const DeployButton = lazy(async () => ({
 export function ChannelPage() {
   const { channelId = "" } = useParams();
   // The editor has a Deploy of its own, which saves first.
-  const isInEditor = useMatch("/channels/:id/edit");
+  const openTab = useMatch("/channels/:id/:tab")?.params.tab;
+  const isInEditor = openTab === "edit";
+  const runsChannel = CHANNEL_TABS.some((tab) => tab.to === openTab && tab.needs === "edit");
   const can = useCan();
   const query = useApi("get_status", { channelId }, { refetchInterval: 2000 });
   return (
@@ -55,6 +58,7 @@ export function ChannelPage() {
               )}
             </PageHeader>
             <LinkTabs label="Channel" tabs={tabs} />
+            {runsChannel && <UnsavedNote channelId={channelId} />}
             <OpenTab key={channelId} {...open} />
           </>
         );

@@ -11,7 +11,12 @@ export function DiffView({ before, after, ...rest }: Props) {
     () => [
       EditorView.lineWrapping,
       before
-        ? unifiedMergeView({ original: before, mergeControls: false, collapseUnchanged: {} })
+        ? unifiedMergeView({
+            original: before,
+            mergeControls: false,
+            collapseUnchanged: {},
+            diffConfig: { scanLimit: 20_000, timeout: 500 },
+          })
         : [],
     ],
     [before],

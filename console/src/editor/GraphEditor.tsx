@@ -12,6 +12,7 @@ import {
   type NodeType,
   nodesOf,
   type Outlet,
+  outletName,
   possibleTargets,
   SOURCE,
 } from "../graph/links";
@@ -54,8 +55,10 @@ export function GraphEditor(editing: Editing) {
     return id && outlet ? { from: id, outlet } : linksOf(nodes).find((link) => link.to === id);
   };
   const removeNode = (id: string) => {
+    const before = linksOf(nodes).find((link) => link.to === id)?.from ?? SOURCE;
+    document.querySelector<HTMLElement>(`[data-node="${CSS.escape(before)}"]`)?.focus();
     draft.replace(remove(channel, id));
-    choose(linksOf(nodes).find((link) => link.to === id)?.from ?? SOURCE);
+    choose(before);
   };
 
   const flow: ReactFlowProps<Card, Wire> = {
@@ -84,12 +87,15 @@ export function GraphEditor(editing: Editing) {
     onKeyDown: ({ key, target }) => {
       const id = (target as HTMLElement).dataset.node;
       if (id && id !== SOURCE && ["Delete", "Backspace"].includes(key)) removeNode(id);
+      // Once the click that this key makes has opened the node's settings.
+      if (id && key === "Enter")
+        requestAnimationFrame(() => document.querySelector<HTMLElement>(".node-panel")?.focus());
     },
   };
 
   const besideOutlet = ({ id: from }: GraphNode, outlet: string) => (
     <AddMenu
-      label={`Add after ${from}${outlet === "next" ? "" : ` on ${outlet}`}`}
+      label={`Add after ${outletName({ from, outlet })}`}
       onAdd={(type) => addNode(type, { from, outlet })}
       targets={() => possibleTargets(nodes, { from, outlet })}
       onConnect={(to) => draft.replace(connect(channel, { from, outlet, to }))}

@@ -60,7 +60,7 @@ export function History({ kind, id, canEdit }: { kind: Kind; id: string; canEdit
             component="nav"
             aria-label="Revisions"
             withBorder
-            w={290}
+            w={320}
             flex="none"
             p={6}
             style={{ overflowY: "auto" }}
@@ -73,7 +73,7 @@ export function History({ kind, id, canEdit }: { kind: Kind; id: string; canEdit
                 active={each.revision === picked}
                 onClick={() => setWanted(each.revision)}
                 label={`Revision ${numberOf(each.revision)}`}
-                description={`${dateTime(each.savedAt)} · ${each.savedBy}, through ${each.via}`}
+                description={`${dateTime(each.savedAt)} · ${each.savedBy} (${each.via})`}
                 rightSection={each.deployed && <Badge color="green">Deployed</Badge>}
               />
             ))}

@@ -46,7 +46,7 @@ export function NodePanel({ editing, node, problems, onRename, onRemove }: Props
   const nodes = nodesOf(channel);
   const change = (settings: Json) => draft.change(withNode(channel, node.id, () => settings));
   return (
-    <Paper component="section" aria-label="Node" withBorder className="node-panel">
+    <Paper component="section" aria-label="Node" withBorder className="node-panel" tabIndex={-1}>
       <Group component="header" gap="xs">
         <ThemeIcon variant="light" color={colour}>
           <Icon size={17} />

@@ -1,18 +1,19 @@
 // A link with a button that removes it.
 import { ActionIcon } from "@mantine/core";
 import { IconX } from "@tabler/icons-react";
-import { BaseEdge, EdgeLabelRenderer, type EdgeProps, getBezierPath } from "@xyflow/react";
+import { BaseEdge, EdgeLabelRenderer, type EdgeProps } from "@xyflow/react";
 import { createContext, type ReactNode, useContext, useState } from "react";
 import type { Wire } from "../graph/ChannelGraph";
-import type { Link } from "../graph/links";
+import { route } from "../graph/layout";
+import { type Link, outletName } from "../graph/links";
 
 export const Unlink = createContext<(link: Link) => void>(() => undefined);
 
-function RemovableWire({ data, ...ends }: EdgeProps<Wire>): ReactNode {
+function RemovableWire(wire: EdgeProps<Wire>): ReactNode {
   const unlink = useContext(Unlink);
   const [isNear, setNear] = useState(false);
-  const [path, x, y] = getBezierPath(ends);
-  const link = data?.link as Link;
+  const { path, middle } = route(wire, wire.data?.gaps);
+  const link = wire.data?.link as Link;
   return (
     <g
       data-link={JSON.stringify(link)}
@@ -28,8 +29,8 @@ function RemovableWire({ data, ...ends }: EdgeProps<Wire>): ReactNode {
           className="unlink nopan"
           data-near={isNear || undefined}
           data-link={JSON.stringify(link)}
-          style={{ left: x - 10, top: y - 6 }}
-          aria-label={`Remove the link from ${link.from} to ${link.to}`}
+          style={{ left: middle.x - 10, top: middle.y - 6 }}
+          aria-label={`Remove the link from ${outletName(link)} to ${link.to}`}
           onClick={() => unlink(link)}
         >
           <IconX size={12} />

@@ -66,7 +66,9 @@ function refused({ refusal, message }: ApiError): Outcome {
 }
 
 function outcomeOf({ ok, stage, cause, remedy, resolvedPath }: Result<"test_connection">): Outcome {
-  const lines = [cause, remedy].flatMap((each) => (each ? [sentence(each)] : []));
+  const lines = (ok ? ["no message was sent"] : [cause, remedy]).flatMap((each) =>
+    each ? [sentence(each)] : [],
+  );
   const title = ok ? "It works" : `It failed at: ${nounOf(stage ?? "request")}`;
   return { ok, title, lines: resolvedPath ? [...lines, `Path: ${resolvedPath}`] : lines };
 }

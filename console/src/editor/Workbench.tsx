@@ -109,7 +109,7 @@ export function Workbench({ draft, views, actions, placeOf, onSaved }: Props) {
           disabled={state.yamlProblem !== undefined}
           onChange={(label) => setWanted(label.toLowerCase())}
         />
-        <HelpLink page="console/editor" />
+        {draft.kind === "channel" && !isNew && <HelpLink page="console/editor" />}
         <ProblemList {...{ problems, document, placeOf }} refused={state.refused} />
         <Text size="xs" c="dimmed" ml="auto" role="status" aria-busy={keeping === "busy"}>
           {readOnly

@@ -14,7 +14,7 @@ export function merge(base: Json, mine: Json, theirs: Json) {
       return object(objectOf(old), my, their, path);
     }
     const lists = [old, my, their].map(listOf) as [unknown[], unknown[], unknown[]];
-    if (path.length === 1 && lists.every(hasIds)) {
+    if (path.length === 1 && [my, their].every(Array.isArray) && lists.every(hasIds)) {
       return Object.values(object(...(lists.map(byId) as [Json, Json, Json]), path));
     }
     if (LINK_KEYS.includes(path.at(-1) ?? "") && Array.isArray(my ?? their)) return links(...lists);

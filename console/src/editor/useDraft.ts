@@ -6,7 +6,7 @@ import { useFormSchemas } from "../forms/context";
 import type { Json } from "../forms/json";
 import type { Kind } from "../library/outlines";
 import { usePerson } from "../session/session";
-import { Draft, type Kept } from "./draft";
+import { Draft, isDirty, type Kept } from "./draft";
 import { kept } from "./keeping";
 
 const drafts = new Map<string, Draft>();
@@ -15,10 +15,23 @@ addEventListener("beforeunload", (event) => {
   if ([...drafts.values()].some((draft) => draft.state.keeping)) event.preventDefault();
 });
 
+function addressOf(user: string, kind: Kind, id = "+new") {
+  return `/drafts/${[user, kind, id].map(encodeURIComponent).join("/")}`;
+}
+
+export function useHasUnsaved(kind: Kind, id: string) {
+  const address = addressOf(usePerson().user, kind, id);
+  const queryFn = async () => {
+    const state = drafts.get(address)?.state ?? (await kept<Kept>(address));
+    return state !== undefined && isDirty(state);
+  };
+  return useQuery({ queryKey: ["unsaved", address], queryFn, gcTime: 0 }).data;
+}
+
 /** `start` is the id of a saved object, or the document that a new one starts from. */
 export async function openDraft(user: string, kind: Kind, start: string | Json) {
   const id = typeof start === "string" ? start : undefined;
-  const address = `/drafts/${[user, kind, id ?? "+new"].map(encodeURIComponent).join("/")}`;
+  const address = addressOf(user, kind, id);
   const [latest, stored] = await Promise.all([
     id === undefined ? undefined : call("open_object", { kind, id }),
     drafts.has(address) ? undefined : kept<Kept>(address),

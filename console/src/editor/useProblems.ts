@@ -16,6 +16,8 @@ export function useProblems(draft: Draft, state: DraftState, canEdit: boolean): 
   if (state.refused) return state.refused;
   if (!enabled || !data) return [];
   // A form that is being filled in for the first time need not nag.
-  const isEarly = (problem: Problem) => isNew && problem.cause === "this key is missing";
+  const isEarly = (problem: Problem) =>
+    isNew &&
+    (problem.cause === "this key is missing" || (problem.path[0] === "id" && !document.id));
   return [...data.problems, ...data.warnings].filter((problem) => !isEarly(problem));
 }

@@ -5,7 +5,7 @@ import { useState } from "react";
 import { useForm } from "./context";
 import { Field } from "./Field";
 import { type Json, withKey } from "./json";
-import { helpOf, isUsual, labelOf } from "./labels";
+import { helpOf, inReadingOrder, isUsual, labelOf } from "./labels";
 import { ProblemNote } from "./ProblemNote";
 import { type Problem, under } from "./problems";
 import { blank, resolve, type Schema } from "./schema";
@@ -38,9 +38,10 @@ export function ObjectFields({
   const { root, readOnly } = useForm();
   // A field that was touched stays, though it is emptied.
   const [opened, setOpened] = useState<string[]>([]);
+  const [added, setAdded] = useState<string>();
   const properties = schema.properties ?? {};
   const schemaOf = (key: string) => resolve(properties[key] ?? {}, root);
-  const keys = (only ?? Object.keys(properties)).filter(
+  const keys = (only ?? inReadingOrder(Object.keys(properties))).filter(
     (key) => key in properties && !omit.includes(key) && !(key === "type" && schemaOf(key).const),
   );
   const isShown = (key: string) =>
@@ -53,9 +54,10 @@ export function ObjectFields({
   const open = (key: string) => opened.includes(key) || setOpened([...opened, key]);
   const add = (key: string) => {
     open(key);
-    const added = schemaOf(key);
-    if (added.nullable && added.properties && !added.writeOnly) {
-      onChange(withKey(value, key, blank(added)));
+    setAdded(key);
+    const wanted = schemaOf(key);
+    if (wanted.nullable && wanted.properties && !wanted.writeOnly) {
+      onChange(withKey(value, key, blank(wanted)));
     }
   };
   const own = problems.filter(({ path: [key = ""] }) =>
@@ -66,20 +68,21 @@ export function ObjectFields({
     <Stack gap="sm" className="fields">
       <ProblemNote problems={own} />
       {keys.filter(isShown).map((key) => (
-        <Field
-          key={key}
-          name={key}
-          schema={schemaOf(key)}
-          holder={value}
-          value={value[key]}
-          required={schema.required?.includes(key)}
-          problems={under(problems, key)}
-          showAll={showAll}
-          onChange={(changed) => {
-            open(key);
-            onChange(withKey(value, key, changed));
-          }}
-        />
+        <div key={key} className="field" ref={key === added ? reveal : undefined}>
+          <Field
+            name={key}
+            schema={schemaOf(key)}
+            holder={value}
+            value={value[key]}
+            required={schema.required?.includes(key)}
+            problems={under(problems, key)}
+            showAll={showAll}
+            onChange={(changed) => {
+              open(key);
+              onChange(withKey(value, key, changed));
+            }}
+          />
+        </div>
       ))}
       {!readOnly && more.length > 0 && (
         <Menu position="bottom-start" width={340} shadow="md">
@@ -107,6 +110,10 @@ export function ObjectFields({
       )}
     </Stack>
   );
+}
+
+function reveal(field: HTMLElement | null) {
+  field?.scrollIntoView({ block: "nearest" });
 }
 
 /** Names the first few, so that the menus of nested forms can be told apart. */

@@ -20,7 +20,7 @@ export function SecretField(props: FieldProps) {
     setSaved(undefined);
     onChange(undefined);
   };
-  let placeholder = input.readOnly ? "Not set" : "Type or paste it, or name a variable: {v:name}";
+  let placeholder = input.readOnly ? "Not set" : "Type it, or {v:name}";
   if (isSaved) placeholder = input.readOnly ? "Saved" : "Saved. Type to replace it.";
   if (isKey) placeholder = `Pasted: ${text.trim().split("\n").length} lines`;
   return (

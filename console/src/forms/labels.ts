@@ -1,15 +1,16 @@
 // What a form calls keys and types, and which keys it shows before they are asked for.
+import { FORMAT_NAMES } from "../viewer/formats";
 import type { Json } from "./json";
 
-const CAPITALS =
-  /\b(ack|ae|api|astm|bcd|ca|csv|dicom|edifact|ftp|hl7|http|json|mllp|sftp|tcp|tls|url|wsdl|x12|xml)\b/gi;
+const CAPITALS = /\b(ack|ae|api|bcd|ca|ftp|http|mllp|sftp|tcp|tls|url|wsdl)\b/gi;
 
 const NAMES = new Map(
   Object.entries({
+    ...FORMAT_NAMES,
     auth: "Authentication",
     email: "E-mail",
     in: "Is one of",
-    iso8583: "ISO 8583",
+
     not: "Turn the result round",
     oauth2: "OAuth 2",
     share: "Windows share",
@@ -47,6 +48,13 @@ const GIVES_WAY_TO: Record<string, string[]> = {
 
 export function isUsual(key: string, holder: Json) {
   return USUAL.has(key) && !GIVES_WAY_TO[key]?.some((other) => holder[other] != null);
+}
+
+const LEADING = ["id", "connection", "query", "host", "port", "username", "password"];
+
+/** A schema lists inherited keys first, whatever they are. */
+export function inReadingOrder(keys: string[]) {
+  return [...new Set([...LEADING.filter((key) => keys.includes(key)), ...keys])];
 }
 
 /** Descriptions are docstrings, with line breaks and backticks. */

@@ -2,8 +2,10 @@
 import { useElementSize } from "@mantine/hooks";
 import {
   Background,
+  BaseEdge,
   Controls,
   type Edge,
+  type EdgeProps,
   ReactFlow,
   type ReactFlowProps,
   ReactFlowProvider,
@@ -11,13 +13,13 @@ import {
 } from "@xyflow/react";
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import type { Json } from "../forms/json";
-import { arrange, NODE_SIZE, type Point } from "./layout";
+import { arrange, NODE_SIZE, type Point, route } from "./layout";
 import { type Link, linksOf, nodesOf } from "./links";
 import { type Card, NodeCard } from "./NodeCard";
 import "@xyflow/react/dist/style.css";
 import "./graph.css";
 
-export type Wire = Edge<{ link: Link }>;
+export type Wire = Edge<{ link: Link; gaps?: Point[] }>;
 
 interface Props {
   /** Its document, such as open_object gives. */
@@ -35,7 +37,12 @@ interface Props {
 }
 
 const NODE_TYPES = { card: NodeCard };
+const WIRE_TYPES = { default: PlainWire };
 const MARGIN = 56;
+
+function PlainWire(wire: EdgeProps<Wire>) {
+  return <BaseEdge path={route(wire, wire.data?.gaps).path} />;
+}
 
 export function ChannelGraph(props: Props) {
   return (
@@ -59,11 +66,14 @@ function Canvas({
   const nodes = nodesOf(channel);
   const links = linksOf(nodes);
   const shape = JSON.stringify([nodes.map((node) => node.id), links]);
-  const places = useMemo(() => arrange(...(JSON.parse(shape) as [string[], Link[]])), [shape]);
+  const { places, gaps } = useMemo(
+    () => arrange(...(JSON.parse(shape) as [string[], Link[]])),
+    [shape],
+  );
   // A node stays where it is dragged until the graph changes.
   const [moved, setMoved] = useState({ shape, places });
   const shown = moved.shape === shape ? moved.places : places;
-  const { ref, fit } = useFit(places);
+  const { ref, fit, isMeasured } = useFit(places);
 
   const stateOf = (id: string) => {
     if (id === failed) return "failed";
@@ -87,12 +97,12 @@ function Canvas({
     }),
   );
   const wires = links.map(
-    (link): Wire => ({
+    (link, index): Wire => ({
       id: JSON.stringify(link),
       source: link.from,
       sourceHandle: link.outlet,
       target: link.to,
-      data: { link },
+      data: { link, gaps: shown === places ? gaps[index] : [] },
       className:
         visited &&
         ([link.from, link.to].every((id) => stateOf(id) !== "skipped") ? "taken" : "skipped"),
@@ -102,9 +112,10 @@ function Canvas({
     <div ref={ref} className="channel-graph">
       <ReactFlow<Card, Wire>
         aria-label="The channel's graph"
-        nodes={cards}
-        edges={wires}
+        nodes={isMeasured ? cards : []}
+        edges={isMeasured ? wires : []}
         nodeTypes={NODE_TYPES}
+        edgeTypes={WIRE_TYPES}
         nodesConnectable={false}
         nodesDraggable={false}
         nodesFocusable={false}
@@ -147,10 +158,13 @@ function useFit(places: Map<string, Point>) {
   const high = Math.max(...points.map(({ y }) => y)) + NODE_SIZE.height;
   const fit = useMemo(() => {
     const margin = Math.min(MARGIN, height / 10);
-    const zoom = Math.max(0.15, Math.min(1, (width - margin) / wide, (height - 2 * margin) / high));
-    const y = Math.min((height - high * zoom) / 2, 1.5 * MARGIN);
+    const zoom = Math.max(
+      0.15,
+      Math.min(1, (width - margin) / wide, (height - 1.6 * margin) / high),
+    );
+    const y = Math.max(margin, Math.min((height - high * zoom) / 2, 1.5 * MARGIN));
     return () => void (width && setViewport({ zoom, x: (width - wide * zoom) / 2, y }));
   }, [width, height, wide, high, setViewport]);
   useEffect(fit, [fit]);
-  return { ref, fit };
+  return { ref, fit, isMeasured: width > 0 };
 }

@@ -43,7 +43,7 @@ export function NodeCard({ data, isConnectable }: NodeProps<Card>) {
         aria-label={[`${node.id} ${gistOf(node)}`, ...notes.filter(Boolean)].join(", ")}
         title={problems.join("\n") || gistOf(node)}
       >
-        <ThemeIcon component="span" variant="light" color={colour} size={34}>
+        <ThemeIcon component="span" variant="light" color={colour} size={32}>
           <Icon size={19} stroke={1.7} />
         </ThemeIcon>
         <span>

@@ -23,6 +23,10 @@ export interface Link extends Outlet {
   to: string;
 }
 
+export function outletName({ from, outlet }: Outlet) {
+  return outlet === "next" ? from : `${from} on ${outlet}`;
+}
+
 export function outletsOf(type: string) {
   if (type === "destination") return [];
   return type === "condition" ? ["pass", "fail"] : ["next"];

@@ -59,6 +59,11 @@ export function ObjectForm(editing: Editing) {
               <DocumentForm editing={editing} only={isNew ? ["id", ...GENERAL] : GENERAL} showAll />
             </Stack>
           </Panel>
+          {draft.kind === "alert" && !isNew && (
+            <Panel title="Try it" description="Each recipient gets a test notice.">
+              <AlertTest editing={editing} />
+            </Panel>
+          )}
         </div>
         <Body {...editing} problems={editing.problems.filter(({ path }) => path.length > 0)} />
       </div>
@@ -118,10 +123,7 @@ const BODIES: Record<Kind, (editing: Editing) => ReactNode> = {
     <>
       <div>
         <Panel title="Whom to tell">
-          <Stack gap="sm">
-            <DocumentForm editing={editing} only={["email", "webhook", "remindMinutes"]} showAll />
-            {editing.draft.id && <AlertTest editing={editing} />}
-          </Stack>
+          <DocumentForm editing={editing} only={["email", "webhook", "remindMinutes"]} showAll />
         </Panel>
       </div>
       <div>

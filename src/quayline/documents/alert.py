@@ -27,7 +27,7 @@ class Idle(Hours):
 
 @dataclass(frozen=True, kw_only=True)
 class When(Declared):
-    """Each of these is watched unless it is null."""
+    """Each of these is watched unless it is off (null)."""
 
     idle: Idle | None = None
     queue_depth: Count | None = None
