@@ -9,6 +9,7 @@ from tests.support.channels import channel, destination, mapping, mllp
 from tests.support.engine import eventually
 from tests.support.hl7 import admission, control_id_of
 from tests.support.peers import Receiver, Sender, ack, code_of, send
+from tests.support.stores import sqlite_only
 
 
 def destinations(engine, document):
@@ -179,6 +180,7 @@ def test_a_message_is_blamed_only_when_its_runner_dies_again_and_again(own_engin
     assert own_engine.errors(document["id"]) == {("crash", "map"): 1}
 
 
+@sqlite_only
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can limit another process's files")
 def test_when_the_disk_takes_no_more_the_engine_refuses_says_so_and_resumes_alone(
     own_engine, receiver

@@ -41,6 +41,8 @@ _IN_TABLES = {
     r"\bTEXT\b": 'text COLLATE "C"',
     r" WITHOUT ROWID": "",
 }
+_OPEN_TO_PLANNING = r"json_each|message_queues|(?<!CROSS) JOIN |(?<!require\()EXISTS"
+"""A plan for these that was made while a table was empty may read all of it for each row."""
 _PAGED_BY_ROWID = {("messages", "cache"), ("shared_cache", "entries")}
 
 
@@ -50,6 +52,7 @@ class Translated(NamedTuple):
     """Its share of the parameters."""
     lists: tuple[int, ...]
     """Which of those are JSON lists."""
+    is_planned_once: bool
 
 
 class Table(NamedTuple):
@@ -82,8 +85,9 @@ def translate(kind: str, statements: str) -> list[Translated]:
         text = _numbered(statement)
         end = start + max(map(int, re.findall(r"\?(\d+)", text)), default=0)
         lists = tuple({int(each[1:]) - 1 for each in re.findall(_LIST, text)})
+        is_open = kind == "messages" and re.search(_OPEN_TO_PLANNING, text)
         text = _replaced(_IN_STATEMENTS, _upsert(kind, text.strip())).replace("?", "$")
-        parts.append(Translated(text.encode(), slice(start, end), lists))
+        parts.append(Translated(text.encode(), slice(start, end), lists, not is_open))
         start = end
     return parts
 

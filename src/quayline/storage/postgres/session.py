@@ -35,7 +35,7 @@ DURABLY: Step = (
 _LONGEST_NAME = 63
 _MOST_PREPARED = 2000
 _TEXT = psycopg.postgres.types["text"].oid
-# Plans are made once, often while a table is empty, so they must be those that suit a large one.
+# Most plans are made once, often while a table is empty, and must suit a large one.
 _SETTINGS = """
     SELECT set_config('quayline.durably',
         coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), false);
@@ -163,9 +163,11 @@ class Session:
             self._schema = part.schema
             wire.send_query_params(f'SET search_path = "{part.schema}"'.encode(), None)
         for statements, rows in steps:
-            for text, taken, lists in translate(part.kind, statements):
+            for text, taken, lists, is_planned_once in translate(part.kind, statements):
                 if (name := prepared.get((part.schema, text))) is None:
-                    name = prepared[part.schema, text] = b"%d" % len(prepared)
+                    name = b""
+                    if is_planned_once:
+                        name = prepared[part.schema, text] = b"%d" % len(prepared)
                     wire.send_prepare(name, text)
                 for row in rows:
                     values, formats = encoded(row[taken], lists)
