@@ -147,7 +147,7 @@ def test_no_assistant_can_change_the_ceiling_or_the_fleet(hub, north, assistant)
             assert client.refusal(name, engineId="north").startswith("not_found: ")
     with pytest.raises(RefusedError, match="only its site can change it"):
         hub.set(SWITCH, True)
-    with pytest.raises(RefusedError, match="not_found"):
+    with pytest.raises(RefusedError, match="a Hub has no such operation"):
         hub.call("save_object", object=channel())
 
 

@@ -142,10 +142,14 @@ class McpEndpoint:
         body = await read_at_most(request, limit + _READ_PAST_LIMIT)
         request.state.refusal = None
         if body is None or len(body) > limit:
+            console = (
+                "the engine's console"
+                if self._engine.is_hub
+                else f"the console at {self._engine.url}/"
+            )
             request.state.refusal = LimitError(
                 f"the request is larger than mcp.maxRequestBytes, {limit:,} bytes",
-                remedy=f"a person can add large samples in the console at {self._engine.url}/, "
-                "or with: quayline sample add",
+                remedy=f"a person can add large samples in {console}, or with: quayline sample add",
             )
             body = _call_without_arguments(body or b"")
         if body is None or len(body) > limit:

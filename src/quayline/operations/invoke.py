@@ -40,7 +40,11 @@ async def invoke(
     }
     if name not in offered:
         note_refusal(engine, caller, NotFoundError.code)
-        raise NotFoundError("there is no such tool", remedy=suggest(name, offered))
+        server = "a Hub" if engine.is_hub else "an engine"
+        cause = (
+            "there is no such tool" if caller.is_assistant else f"{server} has no such operation"
+        )
+        raise NotFoundError(cause, remedy=suggest(name, offered))
     if engine.node and not engine.node.is_leading and _is_plain(raw):
         return await _relayed(engine.node, offered[name], caller, name, raw, confirmed)
     call = Call(engine, caller, offered[name], confirmed)
