@@ -102,7 +102,10 @@ def test_an_object_in_a_zone_that_a_user_cannot_view_does_not_exist(engine, clin
         if missing:
             refusal = assistant.refusal(case.tool, **arguments)
             assert refusal.startswith("not_found: ")
-            assert refusal == assistant.refusal(case.tool, **arguments | missing)
+            # Either may suggest a visible id that is close, so only their causes must be alike.
+            cause, _, remedy = refusal.partition("; ")
+            assert assistant.refusal(case.tool, **arguments | missing).partition("; ")[0] == cause
+            assert not any(f'"{each}"' in remedy for each in lab.documents)
     listings = [
         assistant.call(tool) for tool in ("list_objects", "get_status", "read_shared_cache")
     ]
