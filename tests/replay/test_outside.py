@@ -53,7 +53,7 @@ def test_a_call_needs_leave_and_is_then_made_once_for_both(
     assert web.seen == []
     assert report["summary"] == "PID-8 changed in 1 of 1; 2 could not be compared"
     assert report["notes"] == [
-        f"2 could not be compared: {reason.format(connection)} was not allowed."
+        f"2 could not be compared: {reason.format(connection)} needs calls set to {allowed}."
     ]
     assert counts(report_of(engine, changed, calls=allowed)) == {("field", "out", "PID-8"): 3}
     assert len(web.seen) == 4

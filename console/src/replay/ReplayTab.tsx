@@ -17,9 +17,9 @@ type Calls = Schemas["Calls"];
 
 const HELP = "proof/replay";
 const CALLS: { value: Calls; label: string }[] = [
-  { value: "none", label: "Make none" },
-  { value: "reads", label: "Make those that only read" },
-  { value: "any", label: "Make any, even writes" },
+  { value: "none", label: "None" },
+  { value: "reads", label: "Reads: SELECT and GET" },
+  { value: "any", label: "Any, even writes" },
 ];
 const ANY_CALL = {
   title: "Make calls that can change data?",

@@ -39,9 +39,9 @@ def require_allowed(calls: Calls, connection: str, question: Question) -> None:
     if calls is Calls.ANY:
         return
     if not _only_reads(question):
-        raise NotComparedError(f"a call to {connection} that may write was not allowed")
+        raise NotComparedError(f"a call to {connection} that may write needs calls set to any")
     if calls is Calls.NONE:
-        raise NotComparedError(f"a lookup in {connection} was not allowed")
+        raise NotComparedError(f"a lookup in {connection} needs calls set to reads")
 
 
 def _only_reads(question: Question) -> bool:
