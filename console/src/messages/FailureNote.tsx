@@ -30,7 +30,7 @@ export function FailureNote({ failure }: { failure: Failure }) {
       </Group>
       {failure.text && (
         <Text className="content pane-body" component="div" fz={12} mt={4} mah={110} tabIndex={0}>
-          {failure.text}
+          {failure.text.replace(/\r\n?/g, "\n")}
           {failure.stack && (
             <details>
               <summary>Stack</summary>

@@ -121,7 +121,9 @@ export function MessageTable({ channelId, messages, ofErrors }: Props) {
 }
 
 function Detail({ row, withText }: { row: Schemas["MessageRow"]; withText: boolean }) {
-  const error = row.errorKind && (row.errorText || `${row.errorKind} at ${row.errorNode}`);
+  // A rejection's text is the receiver's ACK, whose header would hide the reason.
+  const reason = row.errorText?.replace(/^MSH.*[\r\n]+/, "").replaceAll("\r", " ");
+  const error = row.errorKind && (reason || `${row.errorKind} at ${row.errorNode}`);
   return (
     <Table.Td w="100%" maw={0}>
       <Text truncate fz={12} ff="monospace" c={error ? "red" : "dimmed"}>
