@@ -82,12 +82,14 @@ def test_an_unknown_ward_fails_for_the_pharmacy_until_the_table_is_imported(exam
     assert node == "for-pharmacy"
     assert 'the table "wards" has no row' in text
 
-    example.engine.cli("variable", "import", "wards", example.folder / "wards.csv")
+    importing = ("variable", "import", "wards", example.folder / "wards.csv")
+    assert "adt-fan-out (new-ward)" in example.engine.cli(*importing, succeeds=False)
+    example.engine.cli(*importing, "--override")
     assert wards() == {"lab": "PV1|1|I|NORTH5^501^A", "pharmacy": "PV1|1|I|MED-05^501^A"}
 
     retyped = example.scratch / "wards.csv"
     retyped.write_text("Note,Pharmacy,Lab,Registration\nmoved,MED-06 ,NORTH6, 5N\n")
-    example.engine.cli("variable", "import", "wards", retyped)
+    example.engine.cli("variable", "import", "wards", retyped, "--override")
     assert wards() == {"lab": "PV1|1|I|NORTH6^501^A", "pharmacy": "PV1|1|I|MED-06^501^A"}
 
     retyped.write_text("lab,pharmacy\nNORTH7,MED-07\n")

@@ -46,7 +46,7 @@ def test_every_example_flows_an_assistant_gets_in_and_nothing_is_left(command, t
         link = printed["Password"].split()[-1]
         assert Browser(f"http://127.0.0.1:{port}").set_up(link).is_signed_in()
         assert Path(printed["Examples"]).is_relative_to(ROOT) == (command == QUAYLINE)
-        with Assistant(SimpleNamespace(port=port), token) as assistant:
+        with Assistant(SimpleNamespace(port=port, hub=None), token) as assistant:
 
             def errors_of_flowing_channels():
                 return {

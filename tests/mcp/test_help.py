@@ -151,7 +151,7 @@ def test_all_that_the_instructions_prompts_and_guides_name_exists(assistant):
     assert all(text_of(assistant, each) for each in uris)
     named = set(re.findall(r"(?<![/\w])[a-z]+(?:_[a-z0-9]+)+", text))
     others = named - {each.name for each in assistant.tools()}
-    assert others == {"stale_revision", "channel_destination"}
+    assert others == {"stale_revision", "expectations_failed", "channel_destination"}
 
 
 def test_each_use_is_audited_by_name_and_no_refusal_repeats_an_argument(engine, reader):

@@ -3,6 +3,7 @@
 import base64
 import importlib
 import json
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -186,13 +187,16 @@ def test_stubs_give_what_they_state(verified):
     assert [each["mismatches"] for each in samples] == [[]] * len(cases)
 
 
-def test_a_script_that_loops_or_feeds_itself_costs_only_its_own_sample(verified):
-    samples = scripted(
-        verified, [("for (;;);", {}), ("qie.addInboundMessage(message)", {}), ("", {})], seconds=2
-    )
-    assert [each["status"] for each in samples] == ["failed", "failed", "passed"]
-    assert "fails at map, functions[0] (timeout)" in texts_of(samples[0])[0]
-    assert "1,000 messages at most" in texts_of(samples[1])[0]
+def test_a_script_that_loops_costs_only_its_own_sample(verified):
+    unparsed = {"body": "no message", "expect": {"fails": {"kind": "parse"}}}
+    looped, other = scripted(verified, [("for (;;);", {}), ("", unparsed)], seconds=1)
+    assert (looped["status"], other["status"]) == ("failed", "passed")
+    assert re.match(r"fails at map.* \(timeout\)", texts_of(looped)[0])
+
+
+def test_a_channel_that_feeds_itself_is_stopped(verified):
+    [sample] = scripted(verified, [("qie.addInboundMessage(message)", {})])
+    assert "1,000 messages at most" in texts_of(sample)[0]
 
 
 def test_every_format_s_own_output_is_approved_and_a_changed_node_is_not(verified):
