@@ -92,7 +92,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with (
         tempfile.TemporaryDirectory() as folder,
-        Postgres(durable=True) as postgres,
+        Postgres(fsync="on", shared_buffers="128MB") as postgres,
         Cluster(folder, postgres.new_database()) as cluster,
     ):
         tables = [

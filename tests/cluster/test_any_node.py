@@ -7,12 +7,14 @@ from itertools import cycle
 
 import httpx2
 import pytest
+from playwright.sync_api import expect
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.assistant import SWITCH, Assistant
 from tests.support.browser import user_with_password
 from tests.support.channels import channel, destination, mapping, mllp, port_of
 from tests.support.cluster import Cluster, Node, SteadyFeed
+from tests.support.console import serious_faults
 from tests.support.engine import RefusedError, eventually, free_port
 from tests.support.hl7 import admission
 from tests.support.oauth import OAuthClient, knock
@@ -225,6 +227,15 @@ def test_the_status_the_metrics_and_the_log_tell_nodes_apart(cluster, follower, 
     )
     with pytest.raises(RefusedError, match="no such node"):
         follower.call("read_engine_log", node="east")
+
+
+def test_the_console_lists_the_nodes(cluster, open_console):
+    page = open_console(leader := cluster.leader())
+    nodes = page.get_by_role("list", name="Nodes").get_by_role("listitem")
+    expect(nodes).to_contain_text(list(cluster.nodes))
+    expect(nodes.filter(has_text="leading")).to_contain_text(leader.name)
+    assert serious_faults(page) == []
+    page.screenshot(path="/tmp/w/cluster-shot.png")
 
 
 def test_a_schedule_and_a_poller_run_on_one_node_only(follower, live, receiver, tmp_path):

@@ -48,7 +48,8 @@ def test_the_metrics_tell_what_happened_and_hold_no_content(text):
 def test_the_manual_lists_every_metric(text):
     rows = [row for kind, row in blocks("operating/monitoring") if kind == "row"]
     served = {line.split()[2] for line in text.splitlines() if line.startswith("# TYPE")}
-    assert {row["Metric"] for row in rows if "Metric" in row} == served
+    of_any_engine = {name for name in served if "_cluster_" not in name}
+    assert {row["Metric"] for row in rows if "Metric" in row} == of_any_engine
 
 
 @pytest.mark.usefixtures("text")

@@ -11,6 +11,7 @@ import { PageHeader } from "../ui/PageHeader";
 import { number } from "../ui/words";
 import { Alerts } from "./Alerts";
 import { ChannelTable, type Row } from "./ChannelTable";
+import { Nodes } from "./Nodes";
 import { SpanChoice, Tile, TrendTiles, useTrends } from "./Tiles";
 import { troubleOf } from "./trouble";
 
@@ -54,6 +55,7 @@ export function Dashboard() {
                 </div>
               )}
               <Alerts alerts={found.alerts} />
+              <Nodes nodes={found.nodes} />
               {rows.length ? (
                 <ChannelTable rows={rows} rates={trends?.receivedByChannel} />
               ) : (

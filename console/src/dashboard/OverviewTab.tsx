@@ -13,12 +13,13 @@ import { Alerts } from "./Alerts";
 import { Destinations } from "./Destinations";
 import { SpanChoice, TrendTiles, useTrends } from "./Tiles";
 
-function totals({ received, discarded, refused, backfill }: Status) {
+function totals({ received, discarded, refused, backfill, runsOn }: Status) {
   const parts = [
     `${count(received, "message")} received`,
     discarded && `${number(discarded)} discarded`,
     refused && `${number(refused)} refused`,
     backfill && `${number(backfill.left)} left to backfill to ${backfill.to.join(", ")}`,
+    runsOn && `runs on ${runsOn}`,
   ];
   return parts.filter(Boolean).join(" · ");
 }

@@ -24,7 +24,7 @@ from quayline.storage.store import store_of
 log = logging.getLogger(__name__)
 
 _SECONDS_BETWEEN_TRIES = 0.05
-_SECONDS_FOR_NAME = 7
+_SIGNS_OF_LIFE = 3
 
 T = TypeVar("T")
 
@@ -68,13 +68,16 @@ class Node:
 
     async def start(self) -> None:
         """A node that is alone has started its channels when this returns."""
-        deadline = time.monotonic() + _SECONDS_FOR_NAME
+        renewals = set[object]()
         while True:
             try:
                 await self._join()
                 break
-            except NameTakenError:
-                if time.monotonic() > deadline:
+            except NameTakenError as taken:
+                if not renewals:
+                    log.info("waiting to see whether another %s is alive", self.identity.name)
+                renewals.add(taken.renewed_at)
+                if len(renewals) == _SIGNS_OF_LIFE:
                     raise
                 await asyncio.sleep(BEAT_SECONDS / 2)
         self._staying = asyncio.create_task(self._stay())

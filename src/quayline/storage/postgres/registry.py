@@ -40,7 +40,9 @@ _GRANT = """
 
 
 class NameTakenError(InvalidError):
-    """It may be by a node that has just been killed, or frozen, and so be free in a moment."""
+    """It may be by a node that has died or frozen, and so be free once its lease runs out."""
+
+    renewed_at: object = None
 
 
 class Registry:
@@ -60,7 +62,10 @@ class Registry:
             cause = f"the running nodes have Quayline {other}, and this one has {release}"
             raise InvalidError(cause, remedy="stop them all, then start each upgraded")
         cause = f'a running node is named "{name}"'
-        raise NameTakenError(cause, place="--name", remedy="give each node its own")
+        taken = NameTakenError(cause, place="--name", remedy="give each node its own")
+        for (renewed_at,) in self._run("SELECT renewed_at FROM nodes WHERE name = ?", name):
+            taken.renewed_at = renewed_at
+        raise taken
 
     def renew(self, term: int, line: str) -> None:
         statement = "UPDATE nodes SET renewed_at = clock_timestamp(), line = ? WHERE term = ?"
