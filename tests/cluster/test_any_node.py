@@ -25,7 +25,7 @@ from tests.support.peers import Sender, ack, code_of
 def cluster(tmp_path_factory, postgres):
     """Its leases outlast any stall of a busy machine."""
     folder = tmp_path_factory.mktemp("cluster")
-    with Cluster(folder, postgres.new_database(), "--lease-seconds", "600") as running:
+    with Cluster(folder, postgres.new_database(), lease_seconds=600) as running:
         yield running
     assert "Traceback" not in running.log
 
@@ -235,7 +235,6 @@ def test_the_console_lists_the_nodes(cluster, open_console):
     expect(nodes).to_contain_text(list(cluster.nodes))
     expect(nodes.filter(has_text="leading")).to_contain_text(leader.name)
     assert serious_faults(page) == []
-    page.screenshot(path="/tmp/w/cluster-shot.png")
 
 
 def test_a_schedule_and_a_poller_run_on_one_node_only(follower, live, receiver, tmp_path):
@@ -275,7 +274,7 @@ def test_a_frame_whose_answer_was_lost_with_its_worker_is_not_stored_twice(clust
             worker.kill()
         held.set()
         assert b"stored, but no response" in reply.result()
-    assert cluster.holder(document["id"]).status(document["id"])["received"] == 1
+    assert eventually(lambda: cluster.leader().status(document["id"])["received"]) == 1
 
 
 def test_nodes_that_stop_and_start_hand_over_at_once_and_repeat_nothing(cluster, receiver):
@@ -293,9 +292,4 @@ def test_nodes_that_stop_and_start_hand_over_at_once_and_repeat_nothing(cluster,
     eventually(lambda: feed.expected.keys() <= set(receiver.ids))
     once = [name for name in receiver.ids if name not in feed.resent]
     assert len(once) == len(set(once))
-
-    def unevenness():
-        shares = [each["channels"] for each in cluster.patiently("get_status")["nodes"]]
-        return max(shares) - min(shares)
-
-    eventually(lambda: unevenness() <= 1)
+    eventually(cluster.is_even, seconds=120)

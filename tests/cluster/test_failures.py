@@ -34,6 +34,9 @@ def test_nothing_is_lost_or_reordered_while_nodes_die_freeze_and_lose_their_data
             return (shared / "runs").read_text().split()
         return []
 
+    def files_stored():
+        return cluster.patiently("get_status", channelId=polled["id"])["channels"][0]["received"]
+
     def all_goes_on():
         file = shared / "in" / f"{next(numbers)}.hl7"
         file.with_suffix(".part").write_bytes(admission(file.stem))
@@ -74,9 +77,7 @@ def test_nothing_is_lost_or_reordered_while_nodes_die_freeze_and_lose_their_data
             postgres.start()
             all_goes_on()
         eventually(lambda: feed.expected.keys() <= set(receiver.ids), seconds=120)
-        cluster.holder(polled["id"])
-        [status] = cluster.patiently("get_status", channelId=polled["id"])["channels"]
-    assert status["received"] == next(numbers) - 1
+        assert eventually(files_stored, seconds=120) == next(numbers) - 1
     assert "Traceback" not in cluster.log
 
     arrived = {control_id_of(each): each for each in receiver.messages}
@@ -85,8 +86,9 @@ def test_nothing_is_lost_or_reordered_while_nodes_die_freeze_and_lose_their_data
         own = [int(name.partition("-")[2]) for name in arrived if name.startswith(f"{sender}-")]
         assert own == list(range(len(own)))
 
-    # A lost node costs a repeat when its channel is taken over, and one if it wakes.
-    mishaps = 2 * (cluster.log.count("is lost") + cluster.log.count("lost its lease")) + 2
+    # Each of these may cost one repeat: a takeover, a node that wakes, a mark that had to wait.
+    told = ("is lost", "lost its lease", "downstream of channel reference is waiting")
+    mishaps = sum(map(cluster.log.count, told))
     repeats = Counter(name for name in before_crash if name not in feed.resent)
     assert repeats.total() - len(repeats) <= mishaps
     assert len(runs()) - len(set(runs())) <= mishaps

@@ -63,8 +63,10 @@ _DIRECT = {"trust_env": False, "verify": False, "timeout": 120}
 class Cluster:
     """The balancer takes HTTP at `url`, and one channel's senders at `feed_port`."""
 
-    def __init__(self, folder, database, *options):
+    def __init__(self, folder, database, lease_seconds=None):
         self.folder, self.database = Path(folder), database
+        self._lease_seconds = lease_seconds
+        options = ["--lease-seconds", str(lease_seconds)] if lease_seconds else []
         self.key = base64.urlsafe_b64encode(os.urandom(32)).decode()
         self.nodes = {
             name: Node(self.folder / name, name, database, self.key, options) for name in ADDRESSES
@@ -122,6 +124,13 @@ class Cluster:
 
         return self.nodes[eventually(runs_on, seconds=120)]
 
+    def is_even(self, through=None):
+        """Whether every channel runs, and none has yet to move."""
+        status = self.patiently("get_status", through)
+        shares = [each["channels"] for each in status["nodes"] if each["state"] != "lost"]
+        deployed = [each for each in status["channels"] if each["state"] != "undeployed"]
+        return max(shares) - min(shares) <= 1 and all("runsOn" in each for each in deployed)
+
     def others(self, node):
         return [each for each in self.nodes.values() if each is not node]
 
@@ -137,6 +146,8 @@ class Cluster:
         [settings] = re.findall(r"```haproxy\n(.*?)```", page, re.DOTALL)
         ours = {":8480": f"127.0.0.1:{self.port}", ":6661": f"127.0.0.1:{self.feed_port}"}
         settings = re.sub(r"(?<=bind )[\d.]+(:\d+)", lambda found: ours[found[1]], settings)
+        if self._lease_seconds:
+            settings = re.sub(r"fall \d+", f"fall {self._lease_seconds}", settings)
         for name, node in self.nodes.items():
             there = _IN_THE_MANUAL[name]
             settings = settings.replace(f"{there}:8480", f"127.0.0.1:{node.port}")

@@ -75,7 +75,8 @@ class Engine:
         self.runners = self.resources.runners
         self.searches = Searches(self.store, self.runners)
         self._lock = lock
-        self._workers: Workers = LocalWorkers(self.resources.environment, lock)
+        self._own_workers = LocalWorkers(self.resources.environment, lock)
+        self._workers: Workers = self._own_workers
         self.trials = Trials(self.resources, self._workers)
         self.replays = Replays(self.resources, self._workers)
         self.saving = asyncio.Lock()
@@ -129,10 +130,7 @@ class Engine:
 
     async def is_ready(self) -> bool:
         """Whether every deployed channel listens here."""
-        if self.node and self.node.term.heartbeat.fault:
-            return False
-        workers = self.node.term.workers if self.node else self._workers
-        return not self.unfit and await workers.are_ready()
+        return not self.unfit and await (self.node or self._own_workers).are_ready()
 
     async def lead(self) -> None:
         """Run each channel's deployed revision, in the state that it was left in, and start all

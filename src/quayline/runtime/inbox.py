@@ -137,8 +137,8 @@ class ChannelInbox:
         async with self._accepting[slot]:
             if is_repeat:
                 await self.commits.drain()
-            if not is_repeat or (await self._context.queues.state(HAND_OVER)).get(slot) != stamp:
-                return await self.receive(frames, metadata, {HAND_OVER: {slot: stamp}})
+            if not is_repeat or await self._context.queues.state(slot) != {"stamp": stamp}:
+                return await self.receive(frames, metadata, {slot: {"stamp": stamp}})
             await self.commits.add([], {})  # its commit may have held although its sync failed
         source = self._context.plan.channel.source
         if source.preprocessor is not None or source.reply not in ("auto", "none"):

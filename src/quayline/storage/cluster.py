@@ -12,7 +12,9 @@ CHANGES = "quayline_cluster"
 """What to LISTEN to, so as to hear of a change before the next heartbeat."""
 
 TERM_STANDS = "EXISTS (SELECT 1 FROM quayline.nodes WHERE term = {})"
-IS_CONNECTED = "EXISTS (SELECT 1 FROM pg_stat_activity WHERE application_name = sessions)"
+# A restored copy of the database has the same rows, and may be on the same server.
+ITS_SESSIONS = "pg_stat_activity WHERE application_name = sessions AND datname = current_database()"
+IS_CONNECTED = f"EXISTS (SELECT 1 FROM {ITS_SESSIONS})"
 
 
 class Member(NamedTuple):

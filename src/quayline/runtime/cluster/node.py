@@ -105,6 +105,10 @@ class Node:
         """No node has the term 0."""
         return self.term.number if self.is_leading else 0
 
+    async def are_ready(self) -> bool:
+        """Its workers, and the database for them."""
+        return not self.term.heartbeat.fault and await self.term.workers.are_ready()
+
     def lead_anew(self) -> None:
         """From what the database holds, once it answers."""
         self.is_leading = False

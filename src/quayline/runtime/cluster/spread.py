@@ -21,7 +21,6 @@ from quayline.runtime.workers import Wanted, not_deployed
 from quayline.storage.cluster import Lease
 from quayline.storage.objects import ChannelState
 
-_SECONDS_TO_REPORT = 3
 _SECONDS_BETWEEN_TRIES = 0.1
 
 
@@ -46,6 +45,7 @@ class Spread:
 
     def __init__(self, node: Node, environment: Environment) -> None:
         self._registry = node.registry
+        self._seconds_to_report = node.identity.lease_seconds / 2
         self._term = node.term
         node.roster_changed = self._roster_changed
         self._environment = environment
@@ -154,9 +154,6 @@ class Spread:
                     activity = replace(activity, fault=activity.fault or fault, refused=refused)
             found[channel.id] = activity
         return found
-
-    async def are_ready(self) -> bool:
-        return await self._term.workers.are_ready()
 
     async def stop(self) -> None:
         """The channels run on, for the next leader to find."""
@@ -296,7 +293,8 @@ class Spread:
     async def _report(self, term: int, channel_ids: list[str]) -> dict[str, Activity]:
         """One frozen node must not hold up the status. This node's workers have their own limit."""
         with suppress(UnavailableError, TimeoutError):
-            async with asyncio.timeout(None if term == self._term.number else _SECONDS_TO_REPORT):
+            is_own = term == self._term.number
+            async with asyncio.timeout(None if is_own else self._seconds_to_report):
                 report: dict[str, Activity] = await self._work(term, "activity", channel_ids)
                 return report
         return {}

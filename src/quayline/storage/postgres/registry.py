@@ -5,7 +5,15 @@ no lock that others' heartbeats need.
 """
 
 from quayline.errors import InvalidError
-from quayline.storage.cluster import CHANGES, IS_CONNECTED, Lease, Member, Roster, leader_guard
+from quayline.storage.cluster import (
+    CHANGES,
+    IS_CONNECTED,
+    ITS_SESSIONS,
+    Lease,
+    Member,
+    Roster,
+    leader_guard,
+)
 from quayline.storage.database import Row, StorageError
 from quayline.storage.postgres.pools import BlockingPool
 from quayline.storage.postgres.server import SECONDS_TO_ANSWER, Server
@@ -23,8 +31,7 @@ _END_OVERDUE = f"""
     noted AS (
         INSERT INTO lost_nodes SELECT name, clock_timestamp() FROM ended
         ON CONFLICT (name) DO UPDATE SET lost_at = excluded.lost_at)
-    SELECT name, (SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity
-        WHERE application_name = sessions AND NOT {_IS_OURS})
+    SELECT name, (SELECT count(pg_terminate_backend(pid)) FROM {ITS_SESSIONS} AND NOT {_IS_OURS})
     FROM ended"""
 # Nodes join one at a time, so that no term appears below one that already leads.
 _JOIN = f"""
