@@ -172,6 +172,18 @@ def test_errors_are_found_and_resubmitted_through_any_node(cluster, live, receiv
         eventually(lambda: west.errors(document["id"]), {})
 
 
+def test_a_replay_that_one_node_starts_is_followed_through_another(cluster, live, receiver):
+    north, south, west = cluster.nodes.values()
+    send(north, document := live(mapping("message.setNode('MSH-5', 'OLD');")), admission("1"))
+    receiver.gets("1")
+    document["nodes"][0] = mapping("message.setNode('MSH-5', 'NEW');")
+    north.save(document)
+    asked = {"channelId": document["id"]}
+    asked["replayId"] = south.call("start_replay", **asked)["replayId"]
+    report = eventually(lambda: west.call("replay_channel", **asked).get("report"), seconds=120)
+    assert (report["compared"], report["different"]) == (1, 1)
+
+
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 def test_an_assistant_tests_and_deploys_through_the_balancer(cluster, follower, mode):
     follower.save(document := channel(mapping("message.setNode('MSH-5', 'X');"), destination()))
@@ -229,12 +241,17 @@ def test_the_status_the_metrics_and_the_log_tell_nodes_apart(cluster, follower, 
         follower.call("read_engine_log", node="east")
 
 
-def test_the_console_lists_the_nodes(cluster, open_console):
+def test_the_console_lists_the_nodes_and_shows_the_log_of_each(cluster, follower, open_console):
     page = open_console(leader := cluster.leader())
     nodes = page.get_by_role("list", name="Nodes").get_by_role("listitem")
     expect(nodes).to_contain_text(list(cluster.nodes))
     expect(nodes.filter(has_text="leading")).to_contain_text(leader.name)
     assert serious_faults(page) == []
+
+    page.get_by_role("link", name="Engine log").click()
+    page.get_by_label("Node", exact=True).first.click()
+    page.get_by_role("option", name=follower.name).click()
+    expect(page.get_by_text(f"the node {follower.name} has joined")).to_be_visible()
 
 
 def test_a_schedule_and_a_poller_run_on_one_node_only(follower, live, receiver, tmp_path):

@@ -34,6 +34,13 @@ def test_nothing_is_lost_or_reordered_while_nodes_die_freeze_and_lose_their_data
             return (shared / "runs").read_text().split()
         return []
 
+    def state_of(node):
+        nodes = cluster.patiently("get_status", cluster.others(node)[0])["nodes"]
+        return {each["name"]: each["state"] for each in nodes}.get(node.name)
+
+    def serving():
+        return sum(bool(node.is_serving()) for node in cluster.nodes.values())
+
     def files_stored():
         return cluster.patiently("get_status", channelId=polled["id"])["channels"][0]["received"]
 
@@ -56,6 +63,7 @@ def test_nothing_is_lost_or_reordered_while_nodes_die_freeze_and_lose_their_data
 
             (killed := cluster.holder("reference")).kill()
             all_goes_on()
+            eventually(lambda: state_of(killed), "lost", seconds=120)
             killed.launch()
             cluster.is_whole()
 
@@ -74,6 +82,7 @@ def test_nothing_is_lost_or_reordered_while_nodes_die_freeze_and_lose_their_data
             # A crash of the database is like a power loss, after which more may be repeated.
             before_crash = receiver.ids
             postgres.kill()
+            eventually(lambda: serving() <= 1, seconds=120)  # one that is alone stays
             postgres.start()
             all_goes_on()
         eventually(lambda: feed.expected.keys() <= set(receiver.ids), seconds=120)

@@ -9,7 +9,7 @@ export function Nodes({ nodes }: { nodes?: Schemas["NodeStatus"][] | null }) {
   if (!nodes) return null;
   return (
     <Panel title="Cluster" help="operating/cluster">
-      <Group role="list" aria-label="Nodes" px="sm" py={8} style={{ columnGap: 32, rowGap: 8 }}>
+      <Group role="list" aria-label="Nodes" style={{ columnGap: 32, rowGap: 8 }}>
         {nodes.map(({ name, state, channels, since }) => (
           <Group key={name} role="listitem" gap="xs" wrap="nowrap">
             <Text size="sm" fw={600}>

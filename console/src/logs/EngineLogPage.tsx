@@ -1,7 +1,8 @@
-import { Anchor } from "@mantine/core";
+import { Anchor, Select } from "@mantine/core";
 import { IconNotes } from "@tabler/icons-react";
+import { useState } from "react";
 import { Link } from "react-router";
-import { usePages } from "../api/hooks";
+import { useApi, usePages } from "../api/hooks";
 import { EmptyState } from "../ui/EmptyState";
 import { Grid } from "../ui/Grid";
 import { PagedList } from "../ui/PagedList";
@@ -12,7 +13,10 @@ import { LevelBadge, useLevel } from "./Level";
 
 export function EngineLogPage() {
   const [level, levelChoice] = useLevel(["info", "warning", "error"]);
-  const query = usePages("read_engine_log", { level, limit: 100 });
+  const nodes = useApi("get_status", { limit: 1 }).data?.nodes ?? [];
+  const running = nodes.filter((each) => each.state !== "lost").map((each) => each.name);
+  const [node, setNode] = useState<string | null>(null);
+  const query = usePages("read_engine_log", { level, limit: 100, node: node ?? undefined });
   const empty = (
     <EmptyState icon={IconNotes} title="Nothing is logged at this level">
       The engine notes its own faults here. What scripts log is in each channel's Log tab.
@@ -21,6 +25,14 @@ export function EngineLogPage() {
   return (
     <>
       <PageHeader title="Engine log" help="operating/monitoring">
+        {running.length > 1 && (
+          <Select
+            aria-label="Node"
+            data={running}
+            value={node ?? nodes.find((each) => each.state === "leading")?.name}
+            onChange={setNode}
+          />
+        )}
         {levelChoice}
         <RefreshButton of="read_engine_log" />
       </PageHeader>

@@ -97,6 +97,14 @@ class Worker:
     async def is_ready(self) -> bool:
         return all(channel.is_ready for channel in self._channels.values())
 
+    async def wind_down(self) -> None:
+        # No file closes until all have stopped, since each may be handing over to another.
+        channels = list(self._channels.values())
+        stopping = (channel.set_state(ChannelState.STOPPED) for channel in channels)
+        await asyncio.gather(*stopping, return_exceptions=True)
+        await asyncio.gather(*(channel.close() for channel in channels), return_exceptions=True)
+        self._channels.clear()
+
     async def serve(self, connection: socket.socket) -> None:
         """Until the supervisor closes the link, or dies."""
         link = self._supervisor = await Link.over(connection, self)
@@ -109,11 +117,7 @@ class Worker:
                     await channel.tidy()
             if self._channels:
                 self._resources.runners.retire_idle()
-        # No file closes until all have stopped, since each may be handing over to another.
-        channels = self._channels.values()
-        stopping = (channel.set_state(ChannelState.STOPPED) for channel in channels)
-        await asyncio.gather(*stopping, return_exceptions=True)
-        await asyncio.gather(*(channel.close() for channel in channels), return_exceptions=True)
+        await self.wind_down()
         if hasattr(self, "_resources"):
             await self._resources.close()
 

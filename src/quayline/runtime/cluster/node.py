@@ -90,10 +90,11 @@ class Node:
             self._staying.cancel()
             await asyncio.wait([self._staying])
             await self._stand_down()
-            await self.term.workers.stop()
+            await self.term.workers.wind_down()
             await self.term.end()
             with suppress(UnavailableError):
                 await asyncio.to_thread(self.registry.leave, self.term.number)
+            await self.term.workers.stop()
         self.registry.close()
 
     @property

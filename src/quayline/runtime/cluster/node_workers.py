@@ -90,20 +90,20 @@ class NodeWorkers(LocalWorkers):
     async def are_ready(self) -> bool:
         return self.is_serving and await super().are_ready()
 
-    async def stop(self) -> None:
+    async def wind_down(self) -> None:
+        """Other nodes may have its channels after this, and need not wait for processes to end."""
         self._is_leaving = True
         with suppress(TimeoutError):
             async with asyncio.timeout(_SECONDS_TO_WIND_DOWN):
                 winding = (worker.call("wind_down") for worker in self._workers)
                 await asyncio.gather(*winding, return_exceptions=True)
-        await super().stop()
 
     async def kill(self) -> None:
         """Its channels may be running elsewhere already, so nothing is finished first."""
         self._is_leaving = True
         for worker in self._workers:
             worker.kill()
-        await super().stop()
+        await self.stop()
 
     def _require_staying(self) -> None:
         if self._is_leaving:

@@ -140,13 +140,15 @@ class Spread:
         answers = await asyncio.gather(*(self._report(term, channel_ids) for term in members))
         reports, found = dict(zip(members, answers, strict=True)), {}
         for channel in (self._channels[name] for name in channel_ids if self.plan_of(name)):
-            holder = channel.lease.term if channel.lease and self._is_held(channel) else 0
-            if holder not in members:
-                activity = Activity(fault=channel.keeper.fault or "it is moving to another node")
-            elif reported := reports[holder].get(channel.id):
-                activity = replace(reported, runs_on=members[holder].name)
-            else:
+            holder = channel.lease.term if channel.lease else 0
+            activity = reports.get(holder, {}).get(channel.id)
+            if activity and activity.runs_on:
+                activity = replace(activity, runs_on=members[holder].name)
+            elif activity is None and holder in members:
                 activity = Activity(fault=f"its node {members[holder].name} is not answering")
+            else:
+                fault = (activity and activity.fault) or channel.keeper.fault
+                activity = Activity(fault=fault or "it is moving to another node")
             for term in members.keys() - {holder}:
                 if other := reports[term].get(channel.id):
                     fault = other.fault and f"on the node {members[term].name}: {other.fault}"

@@ -20,6 +20,7 @@ from quayline.storage.objects import ChannelState
 from quayline.storage.queues import Queues
 
 _NO_FENCE = 0
+_HERE = "here"
 
 
 class HeldChannel(LiveChannel):
@@ -95,6 +96,7 @@ class NodeWorker(Worker):
         """Answer the senders while the supervisor can still reach other nodes for them."""
         await asyncio.gather(*map(self._stop_listening, self._doorways))
         await asyncio.gather(*(each.inbox.stop_taking() for each in self._doorways.values()))
+        await super().wind_down()
 
     async def receive(
         self, channel_id: str, frames: Sequence[bytes], metadata: Metadata, *ticket: Any
@@ -111,7 +113,9 @@ class NodeWorker(Worker):
             await inbox.store_error(error, metadata, body)
 
     async def activity(self, channel_ids: list[str]) -> dict[str, Activity]:
-        found = await super().activity(channel_ids)
+        """The leader knows which node `_HERE` is."""
+        held = await super().activity(channel_ids)
+        found = {name: replace(each, runs_on=_HERE) for name, each in held.items()}
         for channel_id in self._doorways.keys() & channel_ids:
             doorway, own = self._doorways[channel_id], found.get(channel_id, Activity())
             refused = own.refused + doorway.inbox.refused
