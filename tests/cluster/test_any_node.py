@@ -181,7 +181,7 @@ def test_a_replay_that_one_node_starts_is_followed_through_another(cluster, live
     asked = {"channelId": document["id"]}
     asked["replayId"] = south.call("start_replay", **asked)["replayId"]
     report = eventually(lambda: west.call("replay_channel", **asked).get("report"), seconds=120)
-    assert (report["compared"], report["different"]) == (1, 1)
+    assert (report["compared"], report["different"]) == (1, 1), report
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])

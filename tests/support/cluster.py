@@ -63,6 +63,8 @@ _DIRECT = {"trust_env": False, "verify": False, "timeout": 120}
 class Cluster:
     """The balancer takes HTTP at `url`, and one channel's senders at `feed_port`."""
 
+    hub = None
+
     def __init__(self, folder, database, lease_seconds=None):
         self.folder, self.database = Path(folder), database
         self._lease_seconds = lease_seconds
@@ -105,7 +107,9 @@ class Cluster:
             except RefusedError as refusal:
                 if "unavailable" not in str(refusal):
                     raise
-                return None
+            except httpx2.TransportError:  # a node that wakes drops its idle connections
+                pass
+            return None
 
         return eventually(attempt, seconds=120)
 

@@ -69,7 +69,9 @@ class Engine:
         self.url = f"http://127.0.0.1:{self.port}"
         self.command = command
         self.process = None
-        self._http = httpx2.Client(trust_env=False, timeout=120, verify=False)
+        # Well under the server's 5 seconds, or it could close a connection just as that is reused.
+        limits = httpx2.Limits(keepalive_expiry=1)
+        self._http = httpx2.Client(trust_env=False, timeout=120, verify=False, limits=limits)
 
     def __enter__(self):
         return self.start()
