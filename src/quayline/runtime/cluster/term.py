@@ -17,6 +17,9 @@ from quayline.storage.postgres.registry import Registry
 
 log = logging.getLogger(__name__)
 
+# A connection that only listens would never notice that the network had dropped it.
+_KEEPING_ALIVE = {"keepalives_idle": 5, "keepalives_interval": 2, "keepalives_count": 3}
+
 
 class Term:
     def __init__(
@@ -34,7 +37,8 @@ class Term:
         self.roster = roster
         self.workers = workers
         self.heartbeat = Heartbeat(registry, number, self._heard)
-        self._connect = partial(psycopg.AsyncConnection.connect, **registry.server.arguments)
+        arguments = _KEEPING_ALIVE | registry.server.arguments
+        self._connect = partial(psycopg.AsyncConnection.connect, **arguments)
         self._key = key
         self._handler = handler
         self._changed = changed
