@@ -6,7 +6,6 @@ import random
 import re
 import signal
 import subprocess
-import threading
 import time
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
@@ -19,6 +18,7 @@ from bench.tools.mllp_feed import build
 from quayline.documents.yaml_files import read_documents
 from tests.support.databases import program
 from tests.support.engine import Engine, RefusedError, eventually, free_port
+from tests.support.load import Load
 from tests.support.peers import RetryingSender
 from tests.support.reference import TOOLS
 from tests.support.shared import ROOT
@@ -171,37 +171,26 @@ class Cluster:
         return False
 
 
-class SteadyFeed:
+class SteadyFeed(Load):
     """The reference feed without an end. Each sender sends a message until it is accepted."""
 
     def __init__(self, port, senders=6, pause=0.1):
+        super().__init__(port, senders)
         self.expected = {}
         """What must come out for each message that was acknowledged, by control id."""
         self.counts = [0] * senders
         self.resent = set()
         self.longest_wait = 0
-        self._port, self._pause = port, pause
-        self._ending = threading.Event()
-        self._threads = [threading.Thread(target=self._send, args=[n]) for n in range(senders)]
-
-    def __enter__(self):
-        for thread in self._threads:
-            thread.start()
-        return self
-
-    def __exit__(self, *_):
-        self._ending.set()
-        for thread in self._threads:
-            thread.join()
+        self._pause = pause
 
     def goes_on(self, more=3):
         """Every sender has had that many more acknowledged."""
         wanted = [each + more for each in self.counts]
         eventually(lambda: all(map(int.__ge__, self.counts, wanted)), seconds=120)
 
-    def _send(self, name):
+    def _send(self, port, name, _):
         chance = random.Random(name)
-        with RetryingSender(self._port, 120) as sender:
+        with RetryingSender(port, 120) as sender:
             for control_id in (f"{name}-{number}" for number in count()):
                 message, expected = build(control_id, 4, chance)
                 began = time.monotonic()

@@ -37,7 +37,7 @@ class Term:
         self.roster = roster
         self.workers = workers
         self.heartbeat = Heartbeat(registry, number, self._heard)
-        arguments = _KEEPING_ALIVE | registry.server.arguments
+        arguments: dict[str, Any] = _KEEPING_ALIVE | registry.server.arguments
         self._connect = partial(psycopg.AsyncConnection.connect, **arguments)
         self._key = key
         self._handler = handler
