@@ -17,6 +17,7 @@ from tests.support.assistant import add_by_hand
 from tests.support.console import Tabs, launched_chromium
 from tests.support.engine import Engine, eventually
 from tests.support.hl7 import admission
+from tests.support.objects import table
 from tests.support.peers import send
 
 ROUNDS = 5
@@ -44,6 +45,7 @@ def pages(large: str) -> dict[str, tuple[str, str, str]]:
         "The large message": (f"{feed}/messages/{large}", "[role=treeitem]", "OBX"),
         "Log": (f"{feed}/log", "main td", "seen"),
         "Cache": (f"{feed}/cache", "main td", "number"),
+        "A table of 100,000 rows": ("/variables/codes", ".cell-row", "10"),
         "Shared cache": ("/shared-cache", "main h2", "empty"),
         "MCP": ("/admin/mcp", "main pre", "/mcp"),
         "People": ("/admin/people/users", "main td", "admin"),
@@ -90,6 +92,8 @@ def main() -> None:
         try:
             stock(engine, arguments.messages, arguments.channels)
             add_by_hand(engine, "feed", admission(1))
+            rows = [[f"{number:06}", f"code {number}"] for number in range(100_000)]
+            engine.save(table(["from", "to"], rows, id="codes"))
             large = add_large_message(engine, arguments.megabytes)
             page = Tabs(browser)(engine, "/healthz")
             print(f"In ms:\n\n| Page | First visit | Median of {arguments.rounds} more |")

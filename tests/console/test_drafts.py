@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 from tests.support.assistant import add_by_hand, saved
 from tests.support.browser import Browser, link_for
 from tests.support.channels import channel, destination, mapping
-from tests.support.console import serious_faults
-from tests.support.editor import field, from_menu, node, press, save, settled, show, stored
+from tests.support.console import press, serious_faults
+from tests.support.editor import field, from_menu, node, save, settled, show, stored
 from tests.support.hl7 import admission
 
 STORED_TEXT = """async () => {
@@ -68,7 +68,7 @@ def test_a_deploy_shows_its_changes_and_an_old_revision_is_restored(open_console
     engine.save(feed | {"nodes": [destination(description="second thoughts")]})
     page = open_console(engine, f"/channels/{feed['id']}/edit")
     press(page, "Deploy…")
-    expect(page.locator(".cm-changedLine")).to_contain_text("description: second thoughts")
+    expect(page.locator(".cm-changedLine")).to_have_text(["    description: second thoughts"])
     press(page, "Cancel")
     page.get_by_role("link", name="History").click()
     page.get_by_role("button", name="Deployed").click()

@@ -6,8 +6,8 @@ from playwright.sync_api import expect
 from tests.connectors.test_plugins import install
 from tests.support.assistant import saved
 from tests.support.channels import channel, destination, mapping
-from tests.support.console import serious_faults
-from tests.support.editor import field, from_menu, node, pick, press, save, show, stored, write
+from tests.support.console import press, serious_faults
+from tests.support.editor import field, from_menu, node, pick, save, show, stored, write
 from tests.support.engine import Engine, free_port
 from tests.support.folders import at
 from tests.support.hl7 import admission

@@ -6,16 +6,13 @@ from playwright.sync_api import expect
 
 from tests.support.browser import PASSWORD
 from tests.support.channels import channel, mllp
+from tests.support.console import press
 from tests.support.engine import Engine, eventually, free_port
 from tests.support.hl7 import admission
 from tests.support.peers import send
 
 FAULTY = "message.setValue('PID-5.1', message.getValue('PID-5.1').match(/^[a-z]+$/i)[0] + '!');"
 MENDED = "message.setValue('PID-5.1', message.getValue('PID-5.1') + '!');"
-
-
-def press(scope, name):
-    scope.get_by_role("button", name=name, exact=True).click()
 
 
 def fill(scope, name, text):

@@ -2,8 +2,8 @@
 
 from playwright.sync_api import expect
 
-from tests.support.console import serious_faults
-from tests.support.editor import field, from_menu, pick, press, save, stored, upload
+from tests.support.console import press, serious_faults
+from tests.support.editor import field, from_menu, pick, save, stored, upload
 from tests.support.objects import service
 from tests.support.web import Answer, WebServer
 

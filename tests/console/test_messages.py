@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support.assistant import add_by_hand
 from tests.support.channels import channel, destination, mapping, mllp
-from tests.support.console import serious_faults
+from tests.support.console import press, serious_faults
 from tests.support.engine import eventually
 from tests.support.hl7 import admission
 from tests.support.peers import Receiver, send
@@ -49,10 +49,6 @@ def feed(engine, receiver):
 
 def listed(page):
     return page.get_by_role("table", name="Messages").get_by_role("link")
-
-
-def press(scope, name):
-    scope.get_by_role("button", name=name, exact=True).click()
 
 
 def test_a_search_finds_messages_and_keeps_patient_data_out_of_the_link(open_console, engine, feed):

@@ -5,12 +5,8 @@ from playwright.sync_api import expect
 
 from tests.support.assistant import add_by_hand, saved
 from tests.support.channels import channel, destination, mapping
-from tests.support.console import serious_faults
+from tests.support.console import press, serious_faults
 from tests.support.hl7 import admission
-
-
-def press(scope, name):
-    scope.get_by_role("button", name=name, exact=True).click()
 
 
 def steps(page):

@@ -105,6 +105,10 @@ def open_console(chromium):
     assert faults == [], faults
 
 
+def press(scope, name):
+    scope.get_by_role("button", name=name, exact=True).click()
+
+
 def serious_faults(page):
     """What axe finds serious or critical in the page as it stands."""
     page.evaluate(_AXE.read_text())

@@ -2,9 +2,7 @@
 
 from playwright.sync_api import expect
 
-
-def press(scope, name):
-    scope.get_by_role("button", name=name, exact=True).click()
+from tests.support.console import press
 
 
 def field(scope, name):

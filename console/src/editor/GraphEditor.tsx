@@ -1,7 +1,8 @@
 // The graph beside the settings of its chosen node.
 import { Paper, Text } from "@mantine/core";
 import { Panel, type ReactFlowProps } from "@xyflow/react";
-import { useEffect, useState } from "react";
+import { type KeyboardEvent, useEffect, useState } from "react";
+import { flushSync } from "react-dom";
 import { listOf, objectOf, textOf } from "../forms/json";
 import { under, underItem, wording } from "../forms/problems";
 import { ChannelGraph, type Wire } from "../graph/ChannelGraph";
@@ -61,6 +62,17 @@ export function GraphEditor(editing: Editing) {
     choose(before);
   };
 
+  const onKeyDown = (event: KeyboardEvent) => {
+    const id = (event.target as HTMLElement).dataset.node;
+    if (!id) return;
+    if (!readOnly && id !== SOURCE && ["Delete", "Backspace"].includes(event.key)) removeNode(id);
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    flushSync(() => setChosen(id));
+    setLinked(id);
+    document.querySelector<HTMLElement>(".node-panel")?.focus();
+  };
+
   const flow: ReactFlowProps<Card, Wire> = {
     nodesDraggable: true,
     nodesConnectable: true,
@@ -84,13 +96,7 @@ export function GraphEditor(editing: Editing) {
       if (type)
         addNode(type, link ? JSON.parse(link) : from && outlet ? { from, outlet } : placeAt(from));
     },
-    onKeyDown: ({ key, target }) => {
-      const id = (target as HTMLElement).dataset.node;
-      if (id && id !== SOURCE && ["Delete", "Backspace"].includes(key)) removeNode(id);
-      // Once the click that this key makes has opened the node's settings.
-      if (id && key === "Enter")
-        requestAnimationFrame(() => document.querySelector<HTMLElement>(".node-panel")?.focus());
-    },
+    onKeyDown,
   };
 
   const besideOutlet = ({ id: from }: GraphNode, outlet: string) => (
@@ -111,7 +117,7 @@ export function GraphEditor(editing: Editing) {
             current={node.id}
             onSelect={choose}
             problemsOf={(id) => problemsOf(id).map(wording)}
-            {...(!readOnly && { flow, besideOutlet })}
+            {...(readOnly ? { flow: { onKeyDown } } : { flow, besideOutlet })}
           >
             {!readOnly && <Palette onAdd={(type) => addNode(type, placeAt(node.id))} />}
             {!readOnly && nodes.length === 1 && (

@@ -5,7 +5,7 @@ import { useState } from "react";
 import { type FieldProps, useForm } from "./context";
 import { Field } from "./Field";
 import { AddButton, Section } from "./GroupFields";
-import { listOf, objectOf, textOf } from "./json";
+import { isObject, listOf, objectOf, textOf } from "./json";
 import { helpOf, labelOf, nounOf } from "./labels";
 import { ObjectFields } from "./ObjectFields";
 import { ProblemNote } from "./ProblemNote";
@@ -146,12 +146,14 @@ export function ListField(props: FieldProps & { items: Schema }) {
   );
 }
 
-/** An item in a line: its description, or else its plain values. */
+/** An item in a line: its description, or else its settings, the first without its key. */
 function gistOf(item: unknown) {
   if (typeof item === "string") return item.slice(0, 100);
   const { type: _, description, ...others } = objectOf(item);
-  const plain = Object.values(others)
-    .flat()
-    .filter((each) => typeof each === "string" || typeof each === "number");
-  return (textOf(description) || plain.join(" · ")).slice(0, 100);
+  const parts = Object.entries(others).map(([key, value], index) => {
+    const values = [value].flat();
+    if (value === true || values.some(isObject)) return key;
+    return `${index > 0 ? `${key} ` : ""}${values.join(", ")}`;
+  });
+  return (textOf(description) || parts.join(" · ")).slice(0, 100);
 }
