@@ -1,4 +1,5 @@
-import { ActionIcon, Anchor, Checkbox, Table, Text } from "@mantine/core";
+// A channel in the dashboard. Plain elements keep a page of these quick to draw.
+import { Table } from "@mantine/core";
 import { IconChevronDown, IconChevronRight } from "@tabler/icons-react";
 import { memo, useState } from "react";
 import { Link } from "react-router";
@@ -37,8 +38,8 @@ export const ChannelRow = memo(({ status, alert, rates, isSelected, onSelect }: 
         {onSelect && (
           <td>
             {isSelected !== undefined && (
-              <Checkbox
-                size="xs"
+              <input
+                type="checkbox"
                 aria-label={`Select ${id}`}
                 checked={isSelected}
                 onChange={() => onSelect(id)}
@@ -47,17 +48,15 @@ export const ChannelRow = memo(({ status, alert, rates, isSelected, onSelect }: 
           </td>
         )}
         <td className="brief">
-          <Anchor component={Link} to={`/channels/${id}/overview`} inherit fw={600} title={id}>
+          <Link to={`/channels/${id}/overview`} title={id}>
             {id}
-          </Anchor>
+          </Link>
         </td>
         <td>
           <StateBadge state={status.fault ? "failing" : status.state} />
         </td>
-        <td className="brief" title={trouble?.text}>
-          <Text span size="xs" c={trouble?.colour ?? "dimmed"}>
-            {trouble?.text ?? (hasChanges && "Has changes that are not deployed")}
-          </Text>
+        <td className="brief note" title={trouble?.text}>
+          {trouble?.text ?? (hasChanges && "Has changes that are not deployed")}
         </td>
         <td>
           <div className="rate">
@@ -69,30 +68,27 @@ export const ChannelRow = memo(({ status, alert, rates, isSelected, onSelect }: 
         <td data-kind="number">{waiting ? duration(oldestIn(status)) : NOTHING}</td>
         <td data-kind="number">
           {queues.error ? (
-            <Anchor
-              component={Link}
+            <Link
               to={`/channels/${id}/errors`}
+              className="errors"
               aria-label={`${queues.error} in the error queue of ${id}`}
-              inherit
-              c="red"
-              fw={600}
             >
               {number(queues.error)}
-            </Anchor>
+            </Link>
           ) : (
             NOTHING
           )}
         </td>
         <td>
-          <ActionIcon
-            size="sm"
-            display="block"
+          <button
+            type="button"
+            className="opener"
             aria-label={`Destinations of ${id}`}
             aria-expanded={isOpen}
             onClick={() => setOpen(!isOpen)}
           >
             <Chevron size={16} />
-          </ActionIcon>
+          </button>
         </td>
       </Table.Tr>
       {isOpen && (

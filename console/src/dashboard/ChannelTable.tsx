@@ -1,6 +1,5 @@
 // Every channel in a row, trouble first, with filters and actions on many at once.
 import {
-  Checkbox,
   Group,
   NativeSelect,
   Pagination,
@@ -100,13 +99,18 @@ export function ChannelTable({ rows, rates }: { rows: Row[]; rates?: Record<stri
             <Table.Tr>
               {onSelect && (
                 <Table.Th w={36}>
-                  <Checkbox
-                    size="xs"
+                  <input
+                    type="checkbox"
                     aria-label="Select all that match"
                     checked={selected.length > 0 && selected.length === selectable.length}
-                    indeterminate={selected.length > 0 && selected.length < selectable.length}
                     onChange={() =>
-                      setPicked(new Set(selected.length ? [] : selectable.map((each) => each.id)))
+                      setPicked(
+                        new Set(
+                          selected.length === selectable.length
+                            ? []
+                            : selectable.map((each) => each.id),
+                        ),
+                      )
                     }
                   />
                 </Table.Th>

@@ -26,7 +26,8 @@ _GROUP_TITLES = {"": "General", "mcp": "MCP", "guides": "Guides for assistants"}
 def respond(request: Request) -> Response:
     path = request.path_params.get("path", "").strip("/")
     if path in _ASSETS:
-        return Response(_asset(path), media_type=_ASSETS[path], headers=_HEADERS)
+        headers = _HEADERS | {"Cache-Control": "max-age=600"}
+        return Response(_asset(path), media_type=_ASSETS[path], headers=headers)
     if query := request.query_params.get("q", "").strip():
         return _results(query)
     page = pages().get(f"{path.removesuffix('.md')}.md" if path else CONTENTS)
