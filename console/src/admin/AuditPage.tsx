@@ -1,19 +1,11 @@
-import {
-  Alert,
-  Badge,
-  Button,
-  Group,
-  NativeSelect,
-  Text,
-  TextInput,
-  UnstyledButton,
-} from "@mantine/core";
+import { Alert, Badge, Button, Group, NativeSelect, Text, UnstyledButton } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
-import { IconListSearch, IconSearch, IconShieldCheck, IconShieldX } from "@tabler/icons-react";
+import { IconListSearch, IconShieldCheck, IconShieldX } from "@tabler/icons-react";
 import { useState } from "react";
 import type { Result } from "../api/client";
 import { useAction, usePages } from "../api/hooks";
 import { EmptyState } from "../ui/EmptyState";
+import { FilterInput } from "../ui/FilterInput";
 import { Grid } from "../ui/Grid";
 import { PagedList } from "../ui/PagedList";
 import { PageHeader } from "../ui/PageHeader";
@@ -108,26 +100,13 @@ export function AuditPage() {
       </PageHeader>
       {verify.data && <Verdict verdict={verify.data} onClose={verify.reset} />}
       <Group gap="xs" mb="sm">
-        <TextInput
-          size="xs"
-          w={260}
-          type="search"
-          aria-label="Filter entries"
+        <FilterInput
+          label="Filter entries"
           placeholder="User, operation or channel"
-          leftSection={<IconSearch size={14} />}
           value={words}
-          onChange={(event) => setWords(event.target.value)}
+          onChange={setWords}
         />
-        <TextInput
-          size="xs"
-          w={220}
-          type="search"
-          autoComplete="off"
-          aria-label="Who saw this patient id"
-          placeholder="Who saw this patient id"
-          value={patient}
-          onChange={(event) => setPatient(event.target.value)}
-        />
+        <FilterInput label="Who saw this patient id" value={patient} onChange={setPatient} />
         <NativeSelect
           size="xs"
           aria-label="Way in"

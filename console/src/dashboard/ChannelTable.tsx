@@ -7,14 +7,13 @@ import {
   SegmentedControl,
   Table,
   Text,
-  TextInput,
   VisuallyHidden,
 } from "@mantine/core";
-import { IconSearch } from "@tabler/icons-react";
 import { useCallback, useState } from "react";
 import type { Schemas } from "../api/client";
 import { ChannelControls, type Status } from "../channel/ChannelControls";
 import { useCan } from "../session/session";
+import { FilterInput } from "../ui/FilterInput";
 import { useParameter } from "../ui/useParameter";
 import { count } from "../ui/words";
 import { ChannelRow } from "./ChannelRow";
@@ -62,16 +61,7 @@ export function ChannelTable({ rows, rates }: { rows: Row[]; rates?: Record<stri
   return (
     <Paper withBorder flex="none">
       <Group gap="xs" p={10}>
-        <TextInput
-          size="xs"
-          w={220}
-          type="search"
-          aria-label="Filter channels"
-          placeholder="Filter channels"
-          leftSection={<IconSearch size={14} />}
-          value={words}
-          onChange={(event) => setWords(event.target.value)}
-        />
+        <FilterInput label="Filter channels" value={words} onChange={setWords} />
         <SegmentedControl
           size="xs"
           aria-label="Show"

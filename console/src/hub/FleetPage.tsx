@@ -1,7 +1,7 @@
 // How every engine is doing, live. The Hub filters and sorts, so a large fleet costs no more.
-import { Button, Group, Paper, SegmentedControl, Stack, Text, TextInput } from "@mantine/core";
+import { Button, Group, Paper, SegmentedControl, Stack, Text } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
-import { IconPlus, IconSearch, IconTopologyStar3 } from "@tabler/icons-react";
+import { IconPlus, IconTopologyStar3 } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
 import { useState } from "react";
 import type { Arguments, Result } from "../api/client";
@@ -10,6 +10,7 @@ import { Tile } from "../dashboard/Tiles";
 import { usePerson } from "../session/session";
 import { EmptyState } from "../ui/EmptyState";
 import { Loaded } from "../ui/ErrorNote";
+import { FilterInput } from "../ui/FilterInput";
 import { PageHeader } from "../ui/PageHeader";
 import { useParameter } from "../ui/useParameter";
 import { count, number } from "../ui/words";
@@ -76,16 +77,11 @@ export function FleetPage() {
               <FleetTiles fleet={fleet} />
               <Paper withBorder flex="none">
                 <Group gap="xs" p={10}>
-                  <TextInput
-                    size="xs"
-                    w={260}
-                    type="search"
-                    maxLength={200}
-                    aria-label="Filter engines"
+                  <FilterInput
+                    label="Filter engines"
                     placeholder="Name, zone or version"
-                    leftSection={<IconSearch size={14} />}
                     value={words}
-                    onChange={(event) => setWords(event.target.value)}
+                    onChange={setWords}
                   />
                   <SegmentedControl
                     size="xs"

@@ -9,7 +9,7 @@ from quayline.access.callers import Access, Right
 from quayline.content import Content
 from quayline.declarations import Declared
 from quayline.errors import InvalidError, NotFoundError
-from quayline.operations.call import Call, OnChannel
+from quayline.operations.call import Call, OnChannel, view_of
 from quayline.operations.declare import Effect, operation
 from quayline.operations.searching import about_glimpses, messages_of
 from quayline.operations.trials import StepMessage
@@ -167,7 +167,8 @@ async def get_replay_example(call: Call, arguments: GetReplayExample) -> Replaye
 
 
 def _require_open(call: Call, channel_id: str) -> None:
-    remedy = f"ask the person to replay it at {call.engine.url}/channels/{channel_id}/replay"
+    link = call.engine.url + view_of("channel", channel_id, "replay")
+    remedy = f"ask the person to replay it at {link}"
     call.gate.require_open("a replay's report", remedy)
 
 
@@ -182,6 +183,7 @@ def _start(call: Call, arguments: StartReplay) -> Replay:
             f"Replay the last {arguments.last:,} messages of channel {saved.id} through its "
             f"revisions {deployment.revision} and {saved.revision}? {question}",
             f"run: quayline replay {saved.id} --last {arguments.last} --calls {arguments.calls}",
+            view_of("channel", saved.id, "replay"),
         )
     call.ids["calls"] = arguments.calls.value
     plans = workers.plan_of(saved.id) or engine.plan_of(deployment), engine.plan_of(saved)
