@@ -8,7 +8,8 @@ import { type Draft, type DraftState, isDirty } from "./draft";
 export function useProblems(draft: Draft, state: DraftState, canEdit: boolean): Problem[] {
   const [document] = useDebouncedValue(state.document, 300);
   const isNew = draft.id === undefined;
-  const enabled = canEdit && (!isNew || isDirty(state));
+  // A saved variable refers to nothing, so it cannot have gone wrong by itself.
+  const enabled = canEdit && (isDirty(state) || (!isNew && draft.kind !== "variable"));
   // The table editor cannot make a wrong row, and a long table is slow to send.
   const object = Array.isArray(document.rows) ? { ...document, rows: [] } : document;
   const options = { enabled, gcTime: 0, placeholderData: keepPreviousData };
