@@ -55,14 +55,24 @@ class _WithoutTitles(GenerateJsonSchema):
         return described
 
 
-_SCHEMAS: dict[type, Schema] = {}
+class _Bare(_WithoutTitles):
+    """Without help texts and defaults, which are most of the work."""
+
+    def dataclass_schema(self, schema: Any) -> Schema:
+        return GenerateJsonSchema.dataclass_schema(self, schema)
+
+    def default_schema(self, schema: Any) -> Schema:
+        return self.generate_inner(schema["schema"])
+
+
+_SCHEMAS: dict[tuple[type, type], Schema] = {}
 _ADAPTERS: dict[type, TypeAdapter[Any]] = {}
 
 
-def json_schema(declared: type) -> Schema:
-    if declared not in _SCHEMAS:
-        _SCHEMAS[declared] = _adapter(declared).json_schema(schema_generator=_WithoutTitles)
-    return _SCHEMAS[declared]
+def json_schema(declared: type, generator: type[GenerateJsonSchema] = _WithoutTitles) -> Schema:
+    if (key := (declared, generator)) not in _SCHEMAS:
+        _SCHEMAS[key] = _adapter(declared).json_schema(schema_generator=generator)
+    return _SCHEMAS[key]
 
 
 def named_schemas(
@@ -89,6 +99,8 @@ def _explain(details: ErrorDetails, raw: Any, root: Schema, place: str) -> Itera
     if kind in ("extra_forbidden", "unexpected_keyword_argument", "invalid_key"):
         yield _unknown_key(str(location[-1]), *_follow(location[:-1], raw, root, place))
         return
+    if location[-1:] == ("bool",) and kind == "bool_type" and isinstance(given, dict):
+        return  # of "a map, or true or false", the map's own problems say what is wrong
     place, _, schema = _follow(location, raw, root, place)
     if kind == "problem":
         error = context["problem"]
@@ -184,7 +196,7 @@ class Leaf(NamedTuple):
 
 def leaves(declared: type, raw: Any) -> list[Leaf]:
     """The values that the declaration knows of. The document need not be valid."""
-    root = json_schema(declared)
+    root = json_schema(declared, _Bare)
     return list(_leaves(Leaf([raw], 0, _resolved(root, root), ""), root))
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from quayline.documents.channel import Channel
 from quayline.documents.yaml_files import read_documents, write_document
 from quayline.errors import InvalidError, LimitError, ProblemsError
-from quayline.validation import json_schema
+from quayline.validation import json_schema, leaves
 from tests.support.channels import channel, destination, mapping, mllp
 from tests.support.formats import AWKWARD_TEXT
 from tests.support.pipeline import plan_of
@@ -174,3 +174,11 @@ class TestYaml:
 def test_an_inherited_key_keeps_its_help_in_the_schema():
     keys = json_schema(Channel)["properties"]
     assert keys["zone"]["description"] == "Decides who may see and change the object."
+
+
+def test_a_value_is_known_for_a_secret_or_a_script_whether_or_not_its_key_has_a_default():
+    sending = {"id": "out", "type": "destination", "responseScript": "1"}
+    sending["connector"] = {"type": "sftp", "host": "a.invalid", "password": "b"}
+    found = leaves(Channel, channel(mapping("2"), sending))
+    assert [each.value for each in found if each.is_secret] == ["b"]
+    assert [each.value for each in found if "script" in each.checks] == ["2", "1"]

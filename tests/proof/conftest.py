@@ -11,7 +11,7 @@ def verify_texts():
     """What `quayline verify` does, without starting a process each time."""
 
     def verify(texts, **limits):
-        files = {name: text.encode() for name, text in texts.items()}
+        files = {name: it if isinstance(it, bytes) else it.encode() for name, it in texts.items()}
         return loop.run_until_complete(reports_of(runners, files, limits))
 
     loop, runners = asyncio.new_event_loop(), Runners()

@@ -232,6 +232,20 @@ def test_every_way_to_change_what_a_running_channel_uses_is_gated(engine, assist
         engine.save(broken)
 
 
+def test_stopping_a_channel_for_a_save_does_not_get_round_the_gate(engine, assistant):
+    engine.save(function := published("function graded() { return 'A'; }"))
+    feed = engine.deploy(setting_to("graded()", "A"))["channelId"]
+    assistant.call("control_channel", channelId=feed, action="stop")
+    saving = {
+        "object": function | {"script": "function graded() { return 'B'; }"},
+        "revision": revision(engine, function["id"], "function"),
+    }
+    assert assistant.refusal("save_object", **saving).startswith("expectations_failed")
+    assert f"at the next start, for live messages, in: {feed}" in assistant.questions[-1]
+    with pytest.raises(RefusedError, match="expectations_failed"):
+        engine.call("save_object", **saving)
+
+
 def test_one_apply_may_change_a_table_together_with_what_is_expected_of_it(engine):
     engine.save(codes := table(["a", "b"], [["k", "A"]]))
     engine.deploy(document := setting_to(f"qie.doTableLookup('k', '', '{codes['id']}')", "A"))

@@ -88,6 +88,7 @@ def test_the_manual_s_example_passes(verified):
         ("{discarded: true}", "{}", "this expects nothing"),
         ("{discarded: true}", "{discarded: true, fails: true}", "neither fails nor reaches"),
         ("now: 2026-03-14T10:20:00", "now: tomorrow", "this is no time"),
+        ("fails: {node:", "fails: {nod:", 'did you mean "node"?'),
         ("OBX-11: F, ", "OBX-11: {a: b}, ", "is no node's value"),
     ],
 )
@@ -96,6 +97,61 @@ def test_an_expectation_that_is_not_valid_gives_its_file_and_line(verified, righ
         verified(PAGE.replace(right, wrong))
     assert f"all.yaml:{line_with(PAGE, right)}, samples[" in str(refusal.value)
     assert said in str(refusal.value)
+    assert "problems" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_as_windows_saves_it_gives_the_same_report(verify_texts, encoding):
+    wrong = PAGE.replace("PV1-3: 4W", "PV1-3: 0123")
+    [report] = verify_texts({"a": wrong.replace("\n", "\r\n").encode(encoding)})
+    assert [report] == verify_texts({"a": wrong})
+    assert report["samples"][0]["mismatches"][0]["expected"] == "0123"
+
+
+@pytest.mark.parametrize(
+    ("name", "said"), [(b"Ren\xe9e", "is not UTF-8"), (b"\x1c", "has a control character")]
+)
+def test_a_character_that_yaml_cannot_hold_gives_its_line(verify_texts, name, said):
+    data = f"# {'é' * 200}\n{PAGE}".encode().replace(b"Robin", name)
+    with pytest.raises(QuaylineError, match=f"a, line {line_with(PAGE, 'Robin') + 1}: .*{said}"):
+        verify_texts({"a": data})
+
+
+def test_samples_keep_their_own_ids_and_lines_and_a_withheld_expect_is_skipped(verified):
+    samples = [{"id": 1, "expect": "<withheld>"}, {"id": 0, "expect": {"discarded": True}}]
+    file = write_document(channel(destination(), samples=[it | {"body": BODY} for it in samples]))
+    skipped, failed = verified(file)[0]["samples"]
+    assert (skipped["id"], skipped["status"], failed["id"]) == ("1", "skipped", "0")
+    assert failed["mismatches"][0]["line"] == line_with(file, "discarded: true")
+    with pytest.raises(QuaylineError, match=f":{line_with(file, 'id: 0')}, .*have one id"):
+        verified(file.replace("id: 0", "id: '1'"))
+
+
+def test_a_mistyped_name_cannot_make_a_check_that_always_holds(verified):
+    never = {"messages": []}
+    mistakes = {
+        'webb: this zone has no such connection; did you mean "web"?': {
+            "expect": {"connections": {"webb": never}}
+        },
+        "nope: this zone has no such channel": {"expect": {"channels": {"nope": never}}},
+        "web: this is a web service": {"stubs": {"connections": {"web": [{"rows": [{"a": 1}]}]}}},
+        "db: this is a database": {"stubs": {"connections": {"db": [{"body": [{"a": 1}]}]}}},
+        "nope: this zone has no such variable": {"stubs": {"variables": {"nope": "A"}}},
+        'limt: the channel has no such script variable; did you mean "limit"?': {
+            "stubs": {"scriptVariables": {"limt": 2}}
+        },
+        "out: neither HL7 nor this sample has a segment PDI": {
+            "expect": out(values={"PDI-19": None, "GT1": None, "ZZ1-1": "", "XYZ-1": []}),
+            "body": BODY + "XYZ|1\n",
+        },
+    }
+    cases = [("message.removeAllNodes('XYZ')", keys) for keys in mistakes.values()]
+    web = service("https://a.invalid", id="web")
+    database = {"kind": "connection", "id": "db", "type": "database", "url": "sqlite:///none"}
+    samples = scripted(verified, cases, web, database, scriptVariables={"limit": 1})
+    for sample, said in zip(samples, mistakes, strict=True):
+        [found] = texts_of(sample)
+        assert (sample["status"], found[: len(said)]) == ("failed", said)
 
 
 def test_each_kind_of_expectation_can_fail(verified):
@@ -115,7 +171,8 @@ def test_each_kind_of_expectation_can_fail(verified):
         "the reply: the number of messages differs": {"reply": {}},
         "lab: the number of calls differs": {"connections": {"lab": {}}},
     }
-    samples = scripted(verified, [("", {"expect": each}) for each in expectations.values()])
+    cases = [("", {"expect": each}) for each in expectations.values()]
+    samples = scripted(verified, cases, service("https://a.invalid", id="lab"))
     for sample, said in zip(samples, expectations, strict=True):
         [found] = texts_of(sample)
         assert (sample["status"], found[: len(said)]) == ("failed", said)

@@ -1,6 +1,7 @@
 """`verify`: checks the samples in YAML files against their expectations."""
 
 import asyncio
+import gc
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
@@ -34,13 +35,16 @@ def verify(
 
     Nothing is called or sent. It exits with 1 if an expectation fails, or if there is none at all.
     """
-    from quayline.proof.junit import junit_xml
+    gc.disable()  # it loads classes, schemas and reports, among which there is no garbage to find
     from quayline.runtime.verifying_files import verify_files
 
     files = {str(file): read_file(file) for path in paths for file in files_in(path)}
     limits = dict(each.removeprefix("limits.").partition("=")[::2] for each in limit or ())
     reports = asyncio.run(verify_files(files, limits))
+    gc.freeze()  # or Python would search once more as it exits
     if junit:
+        from quayline.proof.junit import junit_xml
+
         try:
             junit.parent.mkdir(parents=True, exist_ok=True)
             junit.write_bytes(junit_xml(reports, strict=strict))

@@ -3,12 +3,13 @@
 import io
 import re
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, repeat
 from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.comments import CommentedSeq
-from ruamel.yaml.error import YAMLError
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.reader import ReaderError
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
 from quayline.documents.base import Json
@@ -27,10 +28,16 @@ class Located(NamedTuple):
     def line_of(self, place: str) -> int:
         """Of the innermost key or item of a place, such as `nodes[tidy].next`, that is there."""
         node, line, rest = self.root, self.root.start_mark.line, f".{place}"
-        while steps := [each for each in _steps(node) if re.match(_as_whole(each[0]), rest)]:
+        while steps := [each for each in _steps(node) if _starts(rest, each[0])]:
             step, line, node = max(steps, key=lambda each: len(each[0]))
             rest = rest.removeprefix(step)
         return int(line) + 1
+
+    def items_of(self, key: str) -> list["Located"]:
+        """Each map in one of the document's lists. Those that were merged in get its own line."""
+        items = self.document.get(key) or []
+        written = (node.value for step, _, node in _steps(self.root) if step == f".{key}")
+        return list(map(Located, items, next(written, repeat(self.root))))
 
 
 def _steps(node: Node) -> Iterator[tuple[str, int, Node]]:
@@ -38,11 +45,12 @@ def _steps(node: Node) -> Iterator[tuple[str, int, Node]]:
         yield from ((f".{key.value}", key.start_mark.line, item) for key, item in node.value)
     for at, item in enumerate(node.value if isinstance(node, SequenceNode) else ()):
         ids = [inner.value for step, _, inner in _steps(item) if step == ".id"]
+        ids = [each for each in ids if not str(each).isdigit()]  # it would pass for a position
         yield from ((f"[{name}]", item.start_mark.line, item) for name in (*ids, at))
 
 
-def _as_whole(step: str) -> str:
-    return re.escape(step) + r"(?![^.\[,])"
+def _starts(place: str, step: str) -> bool:
+    return place.startswith(step) and place[len(step) :][:1] in ("", ".", "[", ",")
 
 
 def read_documents(data: bytes) -> list[Json]:
@@ -53,11 +61,11 @@ def read_documents(data: bytes) -> list[Json]:
 def read_located(data: bytes) -> list[Located]:
     try:
         roots = list(YAML(typ="safe", pure=True).compose_all(data))
-    except YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        problem = getattr(error, "problem", None) or getattr(error, "reason", "")
-        remedy = "check its indentation and quotes, and that it is saved as UTF-8"
-        raise InvalidError(f"not YAML: {problem}", place=_place(mark), remedy=remedy) from None
+    except ReaderError as error:
+        raise _unreadable(data, error) from None
+    except MarkedYAMLError as error:
+        place, remedy = _place(error.problem_mark), "check its indentation and quotes"
+        raise InvalidError(f"not YAML: {error.problem}", place=place, remedy=remedy) from None
     except RecursionError:
         raise _too_much() from None
     documents = []
@@ -101,6 +109,19 @@ def _plain(text: str) -> Any:
 
 def _place(mark: Any) -> str:
     return f"line {mark.line + 1}, column {mark.column + 1}" if mark else ""
+
+
+def _unreadable(data: bytes, error: ReaderError) -> InvalidError:
+    """The library counts characters if it could decode the file, and else bytes."""
+    if error.encoding == "unicode":
+        before = data.decode(errors="replace")[: error.position]
+        remedy = 'remove it, or write it as "\\x1c" in double quotes'
+        cause = "not YAML: this line has a control character"
+    else:
+        before = data[: error.position].decode(errors="replace")
+        cause, remedy = "not YAML: this line is not UTF-8", "save the file as UTF-8"
+    line = before.count("\n") + 1
+    return InvalidError(cause, place=f"line {line}", remedy=remedy)
 
 
 def _too_much() -> LimitError:

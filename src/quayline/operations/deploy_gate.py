@@ -1,4 +1,4 @@
-"""Stops a change to a live channel that fails its samples' expectations, unless a person insists.
+"""Stops a change that fails a deployed channel's expectations, unless a person insists.
 
 Call it only after an assistant's change was confirmed. Whether it stops is the one fact that the
 assistant learns, and a person has then agreed to put its scripts before live messages anyway.
@@ -55,9 +55,9 @@ class DeployGate:
         await self._admit([Candidate(plan, self.call.engine.catalog.library)])
 
     async def admit_save(self, saving: Saving) -> None:
-        """For the live channels that use what is saved."""
+        """For the deployed channels that use what is saved."""
         candidates = []
-        for deployment in saving.live():
+        for deployment in saving.gated():
             present = None
             with suppress(QuaylineError):
                 present = self.call.engine.plan_of(deployment)

@@ -70,6 +70,15 @@ class Saving:
             deployed[it] for it in self.running if deployed[it].state is not ChannelState.STOPPED
         ]
 
+    def gated(self) -> list[Deployment]:
+        """Stopped channels with expectations too, since starting one passes no gate."""
+        configuration, live = self.call.engine.configuration, {each.id for each in self.live()}
+        return [
+            configuration.objects.deployments(name)[name]
+            for name in self.running
+            if name in live or any(each.has_expect for each in configuration.samples.of(name))
+        ]
+
     def confirm(self) -> None:
         """For an assistant's save, which is of one object."""
         [draft] = self.drafts
@@ -78,16 +87,17 @@ class Saving:
         new = teller.of_connections(self._built.library)
         deployed = engine.configuration.objects.deployments()
         live = [each.id for each in self.live()]
+        stopped = [each.id for each in self.gated() if each.id not in live]
         for name in self.running:
             new += teller.of_channel(deployed[name], self.running[name])
-        if not live and not new:
+        if not (live or stopped or new):
             return
         lines = [f'Save the {kind} "{object_id}"?']
         if draft.before:
             lines.append(f"It replaces revision {draft.before.revision}.")
-        if live:
-            names = ", ".join(dict.fromkeys(map(self._channel_name, live)))
-            lines.append(f"It takes effect at once, for live messages, in: {names}.")
+        for when, channels in (("at once", live), ("at the next start", stopped)):
+            if names := ", ".join(dict.fromkeys(map(self._channel_name, channels))):
+                lines.append(f"It takes effect {when}, for live messages, in: {names}.")
         lines += listed(new) if new else []
         self.call.confirm(
             "\n".join([*lines, *draft.notes]),

@@ -11,9 +11,7 @@ def approved(verdict: Verdict, earlier: Json) -> Json:
     """It keeps the paths that the `earlier` expectations ignore, and the formats that they name."""
     if verdict.mismatches:
         lacking = verdict.mismatches[0]
-        raise InvalidError(
-            " ".join(filter(None, [lacking.text + ":" * bool(lacking.stub), lacking.stub]))
-        )
+        raise InvalidError(f"{lacking.text}: {lacking.stub}" if lacking.stub else lacking.text)
     sent: dict[tuple[str, str], list[Json]] = defaultdict(list)
     for each in verdict.outputs:
         sent[each.section, each.to].append({"output": each.message})

@@ -19,9 +19,8 @@ class Described(NamedTuple):
 
     def holds(self, text: str) -> bool:
         parts = [self.gist, *self.fields.get("parameters", ()), self.fields.get("body", "")]
-        parts.append(
-            f"{self.fields.get('method')} {self.fields.get('path')}" * ("path" in self.fields)
-        )
+        if "path" in self.fields:
+            parts.append(f"{self.fields['method']} {self.fields['path']}")
         return any(_on_one_line(text) in _on_one_line(str(each)) for each in parts)
 
     def to_json(self) -> str:

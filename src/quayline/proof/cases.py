@@ -50,6 +50,11 @@ class Stage:
             replace(plan, channel=channel, published=plan.published + asking), library, variables
         )
 
+    @property
+    def script_variable_names(self) -> list[str]:
+        """Also of those whose values are left out."""
+        return [name for each in self.plan.published if not each.id for name in each.names]
+
     def sealed(self, open_variables: Container[str]) -> "Stage":
         """With nothing in it that may be patient data. Only the variables named keep values."""
         channel, objects = self.plan.channel, self.library.objects

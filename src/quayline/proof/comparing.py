@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -10,6 +11,7 @@ from quayline.documents.expectations import ExpectedMessage
 from quayline.errors import QuaylineError
 from quayline.formats import Format, Message
 from quayline.formats.differences import Difference, differences
+from quayline.formats.hl7.segment_names import SEGMENT_NAMES
 from quayline.formats.textual import TextFormat
 from quayline.formats.tree import printable
 from quayline.proof.results import Mismatch
@@ -18,6 +20,7 @@ _MOST_DIFFERENCES = 50
 _LONGEST_VALUE = 2000
 _FREE_IN_LAYOUT = ("json", "xml")
 _ENDED_BY_CR = ("hl7", "astm")
+_STANDARD_SEGMENT = re.compile(r"[A-Y][A-Z0-9]{2}(?=[-\[]|$)")
 _WORDS = {
     "changed": "differs",
     "added": "is not in the approved output",
@@ -64,6 +67,17 @@ def compare(
             yield _fault(f"{place}.values.{path}", f"{name}: {path} cannot be read", error)
     if expected.output is not None:
         yield from _whole(expected, actual, shown, place, name)
+
+
+def mistyped_segments(
+    expected: ExpectedMessage, seen: bytes, place: str, name: str
+) -> Iterator[Mismatch]:
+    """That a segment which cannot be there has no value would always hold."""
+    for path, value in expected.values.items():
+        found = _STANDARD_SEGMENT.match(path.upper()) if value in (None, "", []) else None
+        if found and found[0] not in SEGMENT_NAMES and found[0].encode() not in seen:
+            text = f"{name}: neither HL7 nor this sample has a segment {found[0]}"
+            yield Mismatch(place=f"{place}.values.{path}", text=text)
 
 
 def _value(actual: Message, path: str, value: Any, place: str, name: str) -> Iterator[Mismatch]:

@@ -12,7 +12,7 @@ from quayline.documents import KINDS, kind_of
 from quayline.documents.base import DEFAULT_ZONE, Document, Json
 from quayline.documents.channel import Channel
 from quayline.documents.library import ChannelName, Library
-from quayline.documents.sample import Sample, without_withheld_checks
+from quayline.documents.sample import Sample, checks_in, without_withheld_checks
 from quayline.documents.withheld import slots
 from quayline.documents.yaml_files import Located
 from quayline.errors import InvalidError, ProblemsError, QuaylineError
@@ -20,8 +20,9 @@ from quayline.formats.base import from_base64
 from quayline.limits import Limits
 from quayline.pipeline.checks import check_document, connector_tags, make_plan
 from quayline.pipeline.named_checks import Surroundings
+from quayline.pipeline.plan import Plan
 from quayline.proof.cases import Case, Stage, Unknown
-from quayline.validation import label, leaves
+from quayline.validation import leaves
 
 _NAMING_KEYS = ("kind", "id", "zone", "type", "whenAway")
 _ADDRESSES = {"database": "sqlite:///stubbed", "webService": "https://stubbed.invalid"}
@@ -40,11 +41,11 @@ class FiledSample(NamedTuple):
     """Its id, or else its position."""
     description: str
     case: Case | None
-    """None if the file withholds its body or stubs."""
+    """None if the file withholds its body, expect or stubs."""
+    filed: Filed
 
 
 class FiledChannel(NamedTuple):
-    filed: Filed
     stage: Stage
     samples: list[FiledSample]
 
@@ -116,14 +117,6 @@ def _channel(filed: Filed, around: Surroundings) -> FiledChannel:
     checked = _without_settings(document) | {"samples": without_withheld_checks(listed)}
     plan = make_plan(checked, "", around)
     plan = replace(plan, connector_tags=connector_tags(leaves(Channel, document)))
-    samples = []
-    for at, (given, sample) in enumerate(zip(listed, plan.channel.samples, strict=True)):
-        name, is_withheld = label(given, at), WITHHELD in (sample.body, given.get("stubs"))
-        try:
-            case = None if is_withheld else _case(sample, plan.format.name)
-        except QuaylineError as error:
-            raise error.within(f"samples[{name}].body") from None
-        samples.append(FiledSample(name, sample.description, case))
     stage = Stage.of(plan, around.library)
     known = {name: each for name, each in stage.script_variables.items() if each != WITHHELD}
     unknown = frozenset(
@@ -131,11 +124,25 @@ def _channel(filed: Filed, around: Surroundings) -> FiledChannel:
         for each in slots(document)
         if each.is_placeholder and each.place != "scriptVariables"
     )
-    return FiledChannel(
-        filed,
-        replace(stage, script_variables=known, unknown=Unknown(channel_keys=unknown)),
-        samples,
-    )
+    stage = replace(stage, script_variables=known, unknown=Unknown(channel_keys=unknown))
+    return FiledChannel(stage, list(_samples(filed, plan)))
+
+
+def _samples(filed: Filed, plan: Plan) -> Iterator[FiledSample]:
+    ids = set[str | None]()
+    listed = zip(filed.located.items_of("samples"), plan.channel.samples, strict=True)
+    for at, (located, sample) in enumerate(listed):
+        if sample.id and sample.id in ids:
+            place = f"samples[{at}].id"
+            raise InvalidError("two samples have one id", place=place, remedy="rename one")
+        ids.add(sample.id)
+        is_withheld = WITHHELD in (sample.body, *checks_in(located.document).values())
+        try:
+            case = None if is_withheld else _case(sample, plan.format.name)
+        except QuaylineError as error:
+            raise error.within(f"samples[{at}].body") from None
+        name = sample.id or str(at)
+        yield FiledSample(name, sample.description, case, Filed(filed.file, located))
 
 
 def _case(sample: Sample, usual_format: str) -> Case:

@@ -8,9 +8,9 @@ from quayline.errors import suggest
 from quayline.formats.tree import printable
 from quayline.pipeline.failures import EXPLANATIONS, Failure
 from quayline.pipeline.plan import Plan
-from quayline.proof.comparing import as_shown, compare
+from quayline.proof.comparing import as_shown, compare, mistyped_segments
 from quayline.proof.results import Emitted, Fault, Logged, Mismatch, Section, Status, Verdict
-from quayline.proof.runs import Run, Sent
+from quayline.proof.runs import Run
 from quayline.proof.stubbed_world import StubError
 
 
@@ -75,9 +75,7 @@ def _mismatches(plan: Plan, expect: Expect, run: Run) -> Iterator[Mismatch]:
     }
     for section, expectations in sections.items():
         for to, expected in expectations.items():
-            sent = [each for each in run.sent if each[:2] == (section, to)]
-            if sent or section != "destinations":
-                yield from _messages(plan, expected, sent, section, to)
+            yield from _messages(plan, expected, run, section, to)
 
 
 def _failures(expected: ExpectedFailure | bool, failures: list[Failure]) -> Iterator[Mismatch]:
@@ -121,8 +119,11 @@ def _routes(plan: Plan, expect: Expect, run: Run) -> Iterator[Mismatch]:
 
 
 def _messages(
-    plan: Plan, expected: ExpectedMessages, sent: list[Sent], section: Section, to: str
+    plan: Plan, expected: ExpectedMessages, run: Run, section: Section, to: str
 ) -> Iterator[Mismatch]:
+    sent = [each for each in run.sent if each[:2] == (section, to)]
+    if not sent and section == "destinations":
+        return  # it is told as a wrong route
     place, name = f"expect.{section}.{to}".rstrip("."), to or "the reply"
     listed = (expected,) if expected.messages is None else expected.messages
     noun = "call" if section == "connections" else "message"
@@ -132,8 +133,9 @@ def _messages(
     for at, (one, actual) in enumerate(zip(listed, sent, strict=False)):
         is_other = one.format not in (None, actual.format.name)
         own = plan.format_named(str(one.format)) if is_other else actual.format
-        if expected.messages is None:
-            yield from compare(one, own, actual.body, place, name)
-        else:
-            own_place = f"{place}.messages[{at}]"
-            yield from compare(one, own, actual.body, own_place, f"{name}, {noun} {at + 1}")
+        own_place, own_name = place, name
+        if expected.messages is not None:
+            own_place, own_name = f"{place}.messages[{at}]", f"{name}, {noun} {at + 1}"
+        yield from compare(one, own, actual.body, own_place, own_name)
+        if own.name == "hl7":
+            yield from mistyped_segments(one, run.sample + actual.body, own_place, own_name)

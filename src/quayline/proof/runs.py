@@ -39,6 +39,7 @@ class Sent(NamedTuple):
 
 @dataclass(repr=False)
 class Run:
+    sample: bytes
     sent: list[Sent] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     log: list[LogLine] = field(default_factory=list)
@@ -53,7 +54,7 @@ def run_case(
     program: Program, case: Case, ask: Callable[..., Any], unknown: Unknown, watch: Watch
 ) -> Run:
     stubs = case.checks.stubs or Stubs()
-    run, world = Run(), StubbedWorld(stubs, ask, unknown)
+    run, world = Run(case.body), StubbedWorld(stubs, ask, unknown)
     program, latest = _noting_ways(program, run), Effects(program.plan, world, watch)
 
     def begin() -> Effects:

@@ -47,9 +47,8 @@ class StubbedWorld:
     def variable(self, name: str) -> TextVariable | TableVariable:
         if name not in self._variables:
             is_own = name.startswith(SCRIPT_VARIABLE)
-            self._variables[name] = (self._script_variable if is_own else self._saved_variable)(
-                name
-            )
+            read = self._script_variable if is_own else self._saved_variable
+            self._variables[name] = read(name)
         return self._variables[name]
 
     def _script_variable(self, variable_id: str) -> TextVariable:
@@ -89,7 +88,10 @@ class StubbedWorld:
     def shared_cache(self, key: SharedKey) -> str | None:
         if key in self.caches.shared:
             return self.caches.get_shared(key)
-        for spelling in (stub_key(key), *["/".join(key[1:])] * (key.scope == "zone")):
+        spellings = [stub_key(key)]
+        if key.scope == "zone":
+            spellings.append(f"{key.namespace}/{key.key}")
+        for spelling in spellings:
             if spelling in self._stubs.shared_cache:
                 return _cached(self._stubs.shared_cache[spelling])
         if self._unknown.all_caches:
@@ -122,9 +124,8 @@ class StubbedWorld:
         answers = self._stubs.connections.get(connection, ())
         fitting = [at for at, each in enumerate(answers) if call.holds(each.when)]
         if not fitting:
-            stub = {
-                "connections": {connection: [{"when": call.gist} | example if answers else example]}
-            }
+            answer = {"when": call.gist} | example if answers else example
+            stub = {"connections": {connection: [answer]}}
             raise _missing(f'a call to the connection "{connection}"', stub)
         chosen = next((at for at in fitting if (connection, at) not in self._used), fitting[-1])
         self._used.add((connection, chosen))

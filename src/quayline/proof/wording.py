@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from quayline.documents.base import Json
 
-REASONS = {"untested": "it has no expect", "skipped": "its body or stubs are withheld"}
+REASONS = {"untested": "it has no expect", "skipped": "its body, expect or stubs are withheld"}
 _COUNTED = ("passed", "failed", "untested", "skipped")
 
 

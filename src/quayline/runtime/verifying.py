@@ -1,11 +1,14 @@
 """Has a runner verify a sample, so that a script which loops or crashes costs only that sample."""
 
+from dataclasses import replace
+
 from quayline.documents.base import Json
 from quayline.documents.connection import DatabaseConnection, WebServiceConnection
 from quayline.documents.library import ChannelName
 from quayline.documents.variable import TableVariable, TextVariable
 from quayline.proof.cases import Case, Stage
 from quayline.proof.judging import broken_off
+from quayline.proof.misnaming import misnamed
 from quayline.proof.results import Verdict
 from quayline.runtime.runners import RunnerDiedError, Runners
 
@@ -40,5 +43,8 @@ async def verify(runners: Runners, stage: Stage, case: Case) -> Verdict:
             stage.plan, "verify", *arguments, host=StageHost(stage)
         )
     except RunnerDiedError as death:
-        return broken_off(case.checks.expect, death.failure)
+        verdict = broken_off(case.checks.expect, death.failure)
+    if wrong := list(misnamed(stage, case.checks)):
+        status = "failed" if case.checks.expect else verdict.status
+        return replace(verdict, status=status, mismatches=wrong + verdict.mismatches)
     return verdict

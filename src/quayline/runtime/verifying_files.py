@@ -44,17 +44,14 @@ def _documents(files: Mapping[str, bytes]) -> list[Filed]:
 
 
 async def _report(runners: Runners, channel: FiledChannel) -> Json:
-    file, located = channel.filed
-    reports = []
-    for name, description, case in channel.samples:
+    reports, samples = [], []
+    for name, description, case, (file, located) in channel.samples:
         verdict = await verify(runners, channel.stage, case) if case else Verdict(status="skipped")
         reports.append(SampleReport(id=name, description=description, **vars(verdict)))
-    samples = list(map(_as_json, reports))
-    for sample in samples:
-        place = f"samples[{sample['id']}]"
-        sample |= {"file": file, "line": located.line_of(place)}
+        samples.append(sample := _as_json(reports[-1]))
+        sample |= {"file": file, "line": located.line_of("")}
         for mismatch in sample["mismatches"]:
-            mismatch |= {"file": file, "line": located.line_of(f"{place}.{mismatch['place']}")}
+            mismatch |= {"file": file, "line": located.line_of(mismatch["place"])}
     return _as_json(totals_of(channel.stage.plan.channel, reports)) | {"samples": samples}
 
 
