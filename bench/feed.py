@@ -57,7 +57,7 @@ def engine_in(folder: Path, database: str = "") -> Iterator[Subject]:
 def engine_on_postgres_in(folder: Path) -> Iterator[Subject]:
     """The server has PostgreSQL's defaults, syncs to the same disk, and shares the cores."""
     with (
-        Postgres(folder.parent, fsync="on", shared_buffers="128MB") as server,
+        Postgres(folder.parent, durable=True) as server,
         engine_in(folder, server.new_database()) as subject,
     ):
         yield subject

@@ -157,10 +157,10 @@ class Postgres(Server):
     scheme = "postgresql"
     stop_signal = signal.SIGINT
 
-    def __init__(self, parent="/tmp", **options):
-        """`options` are the server's, and override those that make it quick and small."""
+    def __init__(self, parent="/tmp", *, durable=False, **options):
+        """`options` are the server's. Unless `durable`, it is small and never syncs."""
         super().__init__(parent)
-        self._options = options
+        self._options = ({"fsync": "on", "shared_buffers": "128MB"} if durable else {}) | options
 
     def connect(self):
         return pg8000.dbapi.connect(
@@ -168,12 +168,15 @@ class Postgres(Server):
         )
 
     def new_database(self):
-        """The URL of an empty one, for an engine's storage."""
+        """The URL of an empty one, for an engine's storage. Its owner is no superuser."""
         name = f"engine_{secrets.token_hex(4)}"
         with closing(self.connect()) as connection:
             connection.autocommit = True
-            connection.cursor().execute(f"CREATE DATABASE {name} STRATEGY file_copy")
-        login = f"{self.username}:{quote(self.password, safe='')}"
+            cursor = connection.cursor()
+            if not self.sql("SELECT 1 FROM pg_roles WHERE rolname = 'engine'"):
+                cursor.execute(f"CREATE USER engine PASSWORD '{self.password}'")
+            cursor.execute(f"CREATE DATABASE {name} OWNER engine STRATEGY file_copy")
+        login = f"engine:{quote(self.password, safe='')}"
         return f"postgresql://{login}@127.0.0.1:{self.port}/{name}"
 
     def _program(self, name):

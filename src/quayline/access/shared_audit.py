@@ -19,8 +19,9 @@ class SharedAuditLog(AuditLog):
         with self.rows.database:
             if is_new and not (self.rows.shared_head() or self.rows.last()):
                 self.rows.set_shared_head(self._sealed(Head()))
+        if self._stored_head() is None:  # a new node has written nothing yet
+            write_privately(self._head_file, self._sealed(Head()))
         self._head = self._stored_head() or Head()
-        write_privately(self._head_file, self._sealed(self._head))
 
     def _store(self, details: dict[str, Any]) -> Head:
         with self.rows.database:
