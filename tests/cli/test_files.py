@@ -56,7 +56,8 @@ def test_all_problems_of_all_files_come_at_once_and_nothing_is_saved(engine, tmp
         filed(tmp_path, document)
     printed = engine.cli("apply", tmp_path, succeeds=False)
     assert printed.startswith("error: 4 problems:\n")
-    assert f'{misspelled["id"]}.yaml, fromat: unknown key; did you mean "format"?' in printed
+    line = (tmp_path / f"{misspelled['id']}.yaml").read_text().splitlines().index("fromat: hl7") + 1
+    assert f'{misspelled["id"]}.yaml:{line}, fromat: unknown key; did you mean "format"?' in printed
     assert "nodes[out].connector.port: this value is not allowed ('70000')" in printed
     assert sound["id"] not in ids(engine)
 

@@ -6,7 +6,7 @@ from quayline.runtime.runners import Runners
 from quayline.runtime.verifying_files import reports_of
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def verify_texts():
     """What `quayline verify` does, without starting a process each time."""
 

@@ -1,5 +1,7 @@
 """The examples meet their expectations, and those catch the mistakes that analysts make."""
 
+import json
+
 import pytest
 
 from quayline.proof.wording import report_lines
@@ -51,10 +53,11 @@ MISTAKES = {
 
 
 def test_every_example_passes_and_reaches_every_node_and_branch():
-    done = quayline("verify", EXAMPLES, "--strict")
+    done = quayline("verify", EXAMPLES, "--strict", "--json")
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "untested" not in done.stdout
-    assert "no sample reaches" not in done.stdout
+    for report in json.loads(done.stdout)["channels"]:
+        assert (report["status"], report["untested"], report["skipped"]) == ("passed", 0, 0)
+        assert report["coverage"]["nodesMissed"] + report["coverage"]["branchesMissed"] == []
     assert {each.name for each in EXAMPLES.iterdir()} == MISTAKES.keys()
 
 

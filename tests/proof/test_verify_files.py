@@ -7,7 +7,9 @@ import re
 from xml.etree import ElementTree
 
 import pytest
+import typer
 
+from quayline.cli.verifying import conclude
 from quayline.documents.yaml_files import read_documents, write_document
 from quayline.errors import QuaylineError
 from tests.formats.test_differences import NAMES
@@ -70,10 +72,19 @@ def test_the_command_reports_a_difference_with_its_line_in_text_and_in_junit(tmp
     assert root.find(".//failure").get("message") == "ehr: PV1-3 differs"
 
 
-def test_the_command_does_not_succeed_if_nothing_was_tested(tmp_path):
-    (tmp_path / "a.yaml").write_text(write_document(channel(samples=[{"body": BODY}])))
-    done = quayline("verify", tmp_path, "--json")
-    assert (done.returncode, json.loads(done.stdout)["channels"][0]["status"]) == (1, "untested")
+def test_the_command_does_not_succeed_if_nothing_was_tested(verified, capsys):
+    reports = verified(channel(samples=[{"body": BODY}]))
+    with pytest.raises(typer.Exit) as end:
+        conclude(reports, as_json=True)
+    [report] = json.loads(capsys.readouterr().out)["channels"]
+    assert (end.value.exit_code, report["status"]) == (1, "untested")
+
+
+def test_an_untested_channel_beside_one_that_passes_fails_only_a_strict_run(verified):
+    reports = verified(PAGE, channel())
+    conclude(reports, as_json=False)
+    with pytest.raises(typer.Exit):
+        conclude(reports, as_json=False, strict=True)
 
 
 def test_the_manual_s_example_passes(verified):

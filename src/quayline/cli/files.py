@@ -2,14 +2,18 @@
 
 import difflib
 import os
+import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from quayline.cli.engines import Data, Url, call, listed
 from quayline.cli.output import AsJson, Override, print_json, read_file, remark, unreadable
 from quayline.errors import InvalidError, ProblemsError, QuaylineError
+
+if TYPE_CHECKING:
+    from quayline.documents.yaml_files import Filed
 
 app = typer.Typer()
 
@@ -37,10 +41,13 @@ def apply(
     If any is wrong, all problems are listed and nothing is saved. Saving a channel does not change
     what is running until it is deployed.
     """
-    documents = read_all(files)
-    changes = call("apply_documents", documents=documents, dryRun=dry_run, override=override)[
-        "objects"
-    ]
+    filed = _read_all(files)
+    documents = [{"file": name, "document": each.located.document} for name, each in filed.items()]
+    try:
+        applied = call("apply_documents", documents=documents, dryRun=dry_run, override=override)
+    except QuaylineError as error:
+        raise QuaylineError(_with_lines(error.describe(with_data=True), filed)) from None
+    changes = applied["objects"]
     failures = []
     for change in changes:
         if deploy and not dry_run and change["kind"] == "channel":
@@ -58,28 +65,41 @@ def apply(
         raise ProblemsError(failures)
 
 
-def read_all(paths: list[Path]) -> list[dict[str, Any]]:
-    documents, problems = [], []
+def _with_lines(refusal: str, filed: dict[str, "Filed"]) -> str:
+    """The engine names a document and a place in it. Only this side knows the line."""
+
+    def located(found: re.Match[str]) -> str:
+        return f"{found['indent']}{filed[found['name']].where(found['place'])}, {found['place']}"
+
+    names = "|".join(map(re.escape, filed))
+    return re.sub(rf"(?m)^(?P<indent> *)(?P<name>{names}), (?P<place>.+?)(?=: )", located, refusal)
+
+
+def _read_all(paths: list[Path]) -> dict[str, "Filed"]:
+    """By the name that the engine is to call each document."""
+    documents, problems = {}, []
     for file in (file for path in paths for file in files_in(path)):
         try:
             found = _documents_in(file)
         except QuaylineError as error:
             problems.append(error)
             continue
-        for number, document in enumerate(found, 1):
+        for number, filed in enumerate(found, 1):
             name = f"{file}, document {number}" if len(found) > 1 else str(file)
-            documents.append({"file": name, "document": document})
+            documents[name] = filed
     if problems:
         raise ProblemsError(problems)
     return documents
 
 
-def _documents_in(file: Path) -> list[dict[str, Any]]:
-    from quayline.documents.yaml_files import read_documents
+def _documents_in(file: Path) -> list["Filed"]:
+    from quayline.documents.yaml_files import Filed, read_located
 
     data = read_file(file)
     try:
-        found = [_with_environment(each) for each in read_documents(data)]
+        found = [Filed(str(file), each) for each in read_located(data)]
+        for each in found:
+            _add_environment(each.located.document)
     except QuaylineError as error:
         raise error.within(str(file)) from None
     if not found:
@@ -87,10 +107,10 @@ def _documents_in(file: Path) -> list[dict[str, Any]]:
     return found
 
 
-def _with_environment(document: dict[str, Any]) -> dict[str, Any]:
+def _add_environment(document: dict[str, Any]) -> None:
     """Gives each {env: NAME} its value. The engine stores the name, for export."""
     if "'env': " not in repr(document):
-        return document
+        return
     from quayline.documents import KINDS
     from quayline.documents.secrets import secret_leaves
 
@@ -100,7 +120,6 @@ def _with_environment(document: dict[str, Any]) -> dict[str, Any]:
                 cause = f"the environment variable {leaf.value['env']} is not set"
                 raise InvalidError(cause, place=leaf.place, remedy="set it, and run this again")
             leaf.value["value"] = value
-    return document
 
 
 def files_in(path: Path) -> list[Path]:

@@ -40,6 +40,14 @@ class Located(NamedTuple):
         return list(map(Located, items, next(written, repeat(self.root))))
 
 
+class Filed(NamedTuple):
+    file: str
+    located: Located
+
+    def where(self, place: str) -> str:
+        return f"{self.file}:{self.located.line_of(place)}"
+
+
 def _steps(node: Node) -> Iterator[tuple[str, int, Node]]:
     if isinstance(node, MappingNode):
         yield from ((f".{key.value}", key.start_mark.line, item) for key, item in node.value)

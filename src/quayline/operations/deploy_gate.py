@@ -149,6 +149,7 @@ class DeployGate:
         named = "; ".join(f"{name} ({', '.join(ids[:_MOST_NAMED])})" for name, ids in known.items())
         remedy = f"see why at {links}" if url else "see why with quayline verify"
         if caller.via != "console":
-            remedy += f" or with: quayline channel verify {next(iter(known))} --stopped" * bool(url)
+            if url:
+                remedy += f" or with: quayline channel verify {next(iter(known))} --stopped"
             remedy += "; to go on all the same, add --override"
         return ExpectationsFailedError(f"this change fails the samples of {named}", remedy=remedy)

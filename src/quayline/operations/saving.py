@@ -63,20 +63,16 @@ class Saving:
         if problems:
             raise ProblemsError(problems)
 
-    def live(self) -> list[Deployment]:
-        """The channels in which the change takes effect at once."""
-        deployed = self.call.engine.configuration.objects.deployments() if self.running else {}
-        return [
-            deployed[it] for it in self.running if deployed[it].state is not ChannelState.STOPPED
-        ]
-
     def gated(self) -> list[Deployment]:
-        """Stopped channels with expectations too, since starting one passes no gate."""
-        configuration, live = self.call.engine.configuration, {each.id for each in self.live()}
+        """The channels in which the change takes effect at once, and those that are stopped but
+        have expectations, since starting one passes no gate."""
+        configuration = self.call.engine.configuration
+        deployed = configuration.objects.deployments() if self.running else {}
         return [
-            configuration.objects.deployments(name)[name]
+            deployed[name]
             for name in self.running
-            if name in live or any(each.has_expect for each in configuration.samples.of(name))
+            if deployed[name].state is not ChannelState.STOPPED
+            or any(each.has_expect for each in configuration.samples.of(name))
         ]
 
     def confirm(self) -> None:
@@ -86,11 +82,12 @@ class Saving:
         teller = AddressTeller(self.call, draft)
         new = teller.of_connections(self._built.library)
         deployed = engine.configuration.objects.deployments()
-        live = [each.id for each in self.live()]
-        stopped = [each.id for each in self.gated() if each.id not in live]
+        gated = self.gated()
+        stopped = [each.id for each in gated if each.state is ChannelState.STOPPED]
+        live = [each.id for each in gated if each.id not in stopped]
         for name in self.running:
             new += teller.of_channel(deployed[name], self.running[name])
-        if not (live or stopped or new):
+        if not gated and not new:
             return
         lines = [f'Save the {kind} "{object_id}"?']
         if draft.before:

@@ -45,8 +45,9 @@ def describe_request(request: Request | TaggedRequest) -> Described:
             return WITHHELD if tag.is_password else values[tag.name]
 
         request = request.settings.request(resolve, request.message, request.format)
-    query = urlencode(request.parameters)
-    path = request.path + ("&" if "?" in request.path else "?") * bool(query) + query
+    path = request.path
+    if query := urlencode(request.parameters):
+        path += ("&" if "?" in path else "?") + query
     fields: Json = {"method": request.method, "path": path, "headers": dict(request.headers)}
     if request.body is not None:
         fields["body"] = request.body.decode(errors="backslashreplace")

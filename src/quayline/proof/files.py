@@ -14,7 +14,7 @@ from quayline.documents.channel import Channel
 from quayline.documents.library import ChannelName, Library
 from quayline.documents.sample import Sample, checks_in, without_withheld_checks
 from quayline.documents.withheld import slots
-from quayline.documents.yaml_files import Located
+from quayline.documents.yaml_files import Filed
 from quayline.errors import InvalidError, ProblemsError, QuaylineError
 from quayline.formats.base import from_base64
 from quayline.limits import Limits
@@ -26,14 +26,6 @@ from quayline.validation import leaves
 
 _NAMING_KEYS = ("kind", "id", "zone", "type", "whenAway")
 _ADDRESSES = {"database": "sqlite:///stubbed", "webService": "https://stubbed.invalid"}
-
-
-class Filed(NamedTuple):
-    file: str
-    located: Located
-
-    def where(self, place: str) -> str:
-        return f"{self.file}:{self.located.line_of(place)}"
 
 
 class FiledSample(NamedTuple):

@@ -40,7 +40,5 @@ def _coverage(coverage: Json) -> str:
         f"{coverage[it] - len(coverage[it + 'Missed'])} of {coverage[it]} {it}" for it in kinds
     ]
     missed = ", ".join(coverage["nodesMissed"] + coverage["branchesMissed"])
-    return (
-        f"reached {' and '.join(reached) or 'the source'}"
-        + f"; no sample reaches {missed}" * bool(missed)
-    )
+    line = f"reached {' and '.join(reached) or 'the source'}"
+    return f"{line}; no sample reaches {missed}" if missed else line

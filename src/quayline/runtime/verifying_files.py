@@ -6,10 +6,10 @@ from typing import Any
 
 from quayline.declarations import camel_case
 from quayline.documents.base import Json
-from quayline.documents.yaml_files import read_located
+from quayline.documents.yaml_files import Filed, read_located
 from quayline.errors import ProblemsError, QuaylineError
 from quayline.limits import Limits
-from quayline.proof.files import Filed, FiledChannel, channels_in
+from quayline.proof.files import FiledChannel, channels_in
 from quayline.proof.results import SampleReport, Verdict, totals_of
 from quayline.runtime.runners import Runners
 from quayline.runtime.verifying import verify
