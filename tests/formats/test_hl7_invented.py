@@ -96,6 +96,11 @@ def test_fields_can_be_set_emptied_and_added():
     ]
 
 
+def test_the_command_writes_the_character_set_that_the_message_declares():
+    fields = ["--set", "MSH-18=8859/1", "--set", "PID-5=Müller"]
+    assert b"|M\xfcller|" in quayline("generate", "ADT", *fields, text=False).stdout
+
+
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [

@@ -26,13 +26,14 @@ def generate(
     count: Annotated[int, typer.Option(min=1, help="How many, each with the next seed.")] = 1,
 ) -> None:
     """Print a realistic HL7 message about a patient who does not exist. Needs no engine."""
-    from quayline.formats.hl7 import invented  # late: other commands should start quickly
+    from quayline.formats import FORMATS  # late: other commands should start quickly
+    from quayline.formats.hl7 import invented
 
     values = dict(path_and_value(each, "--set") for each in fields or ())
     first = invented.new_seed() if seed is None else seed
     for each in range(first, first + count):
         text = invented.invent(message_type, version, each, values)
-        # A terminal would print each segment over the one before.
-        sys.stdout.buffer.write(
-            (text.replace("\r", "\n") if sys.stdout.isatty() else text).encode()
-        )
+        if sys.stdout.isatty():
+            print(text.replace("\r", "\n"), end="")  # or each segment would cover the one before
+        else:
+            sys.stdout.buffer.write(FORMATS["hl7"]().from_sample(text))
