@@ -8,14 +8,14 @@ import apsw
 import pytest
 
 from quayline.connections.base import Query
-from quayline.runtime.replay.permission import Calls, NotComparedError, require_allowed
+from quayline.runtime.replay.permission import Calls, NotComparedError, only_writes, require_allowed
 from tests.support.assistant import SWITCH, Assistant, setting
 from tests.support.browser import new_user
 from tests.support.channels import channel, destination, mapping
 from tests.support.engine import eventually
 from tests.support.hl7 import admission
 from tests.support.objects import service
-from tests.support.replays import counts, fed, report_of, with_script
+from tests.support.replays import counts, fed, replayed, report_of, with_script
 from tests.support.web import Answer
 
 MESSAGES = [admission("1"), admission("2", "Lund"), admission("3")]
@@ -59,6 +59,15 @@ def test_a_call_needs_leave_and_is_then_made_once_for_both(
     assert len(web.seen) == 4
 
 
+def test_a_call_that_may_write_is_not_repeated_after_a_script_runs_out_of_time(engine, web):
+    changed, _ = looking_up(engine, web, "POST")
+    with setting(engine, "limits.scriptSeconds", 1):
+        result = replayed(engine, with_script(changed, "for (;;);"), calls="any")
+    assert result["status"] == "stopped"
+    assert "going on would repeat calls that may write" in result["report"]["notes"][0]
+    assert len(web.seen) <= 2  # the first message's, unless a slow machine timed it out earlier
+
+
 def test_messages_that_are_pruned_meanwhile_are_counted_apart(engine, web):
     """A replay reads 4 MiB at a time, so it has yet to read the third while it waits."""
     let_go, connection = threading.Event(), service(web.url)
@@ -85,7 +94,7 @@ def test_what_goes_to_channels_senders_and_file_names_is_compared_and_not_sent(e
             other.setValue('PID-8', '{word}');
             qie.sendToChannelQueue('{receiving["id"]}', other);
             qie.addInboundMessage(other);
-            qie.postMessageResponse('{word}');
+            qie.postMessageResponse('{word}', {ord(word) + 200}, 'text/{word}');
             messageCache.setValue('name', '{word}');
         """
         when = {"rules": [{"path": "PID-8", "equals": ""}]}
@@ -104,6 +113,8 @@ def test_what_goes_to_channels_senders_and_file_names_is_compared_and_not_sent(e
         ("field", f"the channel {receiving['id']}", "PID-8"): 1,
         ("field", "its own source", "PID-8"): 1,
         ("field", "the sender's reply", "/"): 1,
+        ("tag", "the sender's reply", "status"): 1,
+        ("tag", "the sender's reply", "media type"): 1,
         ("tag", "out", "mc:name"): 1,
     }
     assert report["compared"] == 2
@@ -163,6 +174,22 @@ def test_sql_that_may_write_is_no_read(sql):
 def test_a_select_is_a_read_that_still_needs_leave(sql):
     with pytest.raises(NotComparedError, match="a lookup in own"):
         require_allowed(Calls.NONE, "own", Query([sql]))
+
+
+@pytest.mark.parametrize(
+    ("sql", "is_held_back"),
+    [
+        ("UPDATE jobs SET output = 1, deleted = 0", True),
+        ("INSERT INTO t (note) VALUES ('returning')", True),
+        ("REPLACE INTO t VALUES (1)", True),
+        ("truncate t", True),
+        ("INSERT INTO t VALUES (1) RETURNING id", False),
+        ("INSERT INTO t OUTPUT Inserted.id VALUES (1)", False),
+        ("SELECT replace(a, 'x', 'y') FROM t", False),
+    ],
+)
+def test_a_write_that_gives_no_rows_is_held_back_whatever_is_allowed(sql, is_held_back):
+    assert only_writes(Query([sql])) == is_held_back
 
 
 def test_an_assistant_needs_the_switch_and_for_calls_the_person(engine, web):

@@ -99,6 +99,28 @@ def test_the_command_prints_the_report_and_can_fail_on_a_difference(engine):
     assert "No message reached these nodes of the saved revision: other." in said
 
 
+def test_a_report_names_only_the_places_that_are_gained_or_lost(engine):
+    def going_to(*places):
+        nodes = (destination(name=each) for each in places)
+        return document | {"nodes": [mapping("1", then=places), *nodes]}
+
+    document = channel(mapping(), destination())
+    fed(engine, going_to("a", "b"), numbered(1))
+    for places, text in [
+        ("abc", "1 goes also to c"),
+        ("a", "1 goes to a, not to b"),
+        ("ac", "1 goes to a, c, not to b"),
+    ]:
+        assert [each["text"] for each in report_of(engine, going_to(*places))["groups"]] == [text]
+
+
+def test_outputs_that_read_alike_show_the_bytes_that_differ(engine):
+    document = fed(engine, channel(destination()), [admission("1", "Müller")])
+    [group] = report_of(engine, document | {"nodes": [destination(encoding="latin-1")]})["groups"]
+    [example] = group["examples"]
+    assert (example["before"][:12], example["after"][:8]) == (r"\xc3\xbcller", r"\xfcller")
+
+
 def test_a_message_counts_once_however_many_it_spawns(engine):
     split = mapping({"type": "split", "path": "OBX"}, name="split", then=["map"])
     messages = [each + b"OBX|2|NM|8310-5||37\r" for each in numbered(4)]
@@ -151,10 +173,14 @@ def test_it_says_when_caches_keep_messages_from_being_tried(engine):
     document = fed(engine, channel(mapping(once), destination()), numbered(3))
     changed = with_script(document, "message.setValue('PID-8', 'F')")
     changed["source"]["connector"]["port"] += 1
+    changed["source"]["reply"], changed["orderKey"] = "none", "PID-3.1"
+    changed["nodes"][1] |= {"retry": {"onReject": "holdKey"}, "responseScript": "1"}
     notes = " ".join(report_of(engine, changed)["notes"])
     assert "3 reach no destination in either revision" in notes
     assert "Even the deployed revision took 3 through other nodes" in notes
     assert "The connector of source changed, and a replay does not run it" in notes
+    for name in ("reply of source", "orderKey", "retry of out", "responseScript of out"):
+        assert f"The setting {name} changed, and a replay does not run it" in notes
 
 
 def test_a_changed_start_script_runs_first(engine):

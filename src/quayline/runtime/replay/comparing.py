@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from os.path import commonprefix
 from typing import NamedTuple
 
 from quayline.errors import QuaylineError
@@ -17,6 +18,8 @@ from quayline.scripting.scope import Context
 
 REPLY = "the sender's reply"
 NOWHERE = "nowhere"
+
+_BYTES_SHOWN = 20
 
 
 @dataclass(repr=False, slots=True)
@@ -101,10 +104,19 @@ def _between_outputs(plans: tuple[Plan, Plan], old: Output, new: Output) -> Iter
     is_found = False
     with suppress(QuaylineError):  # a part that cannot be read must not end the replay
         for each in differences(*messages):
-            is_found, group = True, Group(Kind.FIELD, new.node, each.general_path)
-            yield Finding(group, each.before, each.after, each.path, messages)
+            if each.kind != "layout":
+                is_found, group = True, Group(Kind.FIELD, new.node, each.general_path)
+                yield Finding(group, each.before, each.after, each.path, messages)
     if not is_found:
-        yield Finding(Group(Kind.FIELD, new.node, WHOLE), None, None, WHOLE, messages)
+        before_bytes, after_bytes = _from_first_difference(old.body, new.body)
+        group = Group(Kind.FIELD, new.node, WHOLE)
+        yield Finding(group, before_bytes, after_bytes, WHOLE, messages)
+
+
+def _from_first_difference(*bodies: bytes) -> list[str]:
+    """For outputs that read alike, such as the same text in two character sets."""
+    at = len(commonprefix(bodies))  # noqa: RUF071 (these are no paths)
+    return [each[at : at + _BYTES_SHOWN].decode("ascii", "backslashreplace") for each in bodies]
 
 
 def _parsed(plan: Plan, output: Output) -> Message:

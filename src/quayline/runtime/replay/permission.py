@@ -13,10 +13,12 @@ Question = Query | Request | TaggedRequest
 _CHANGES = {"insert", "update", "delete", "merge"}
 # SQL Server needs no semicolon between two statements.
 _SIGNS_OF_WRITING = re.compile(
-    rf"\b(?:{'|'.join(_CHANGES)}|into|nextval|setval|next value|exec|execute|call"
+    rf"\b(?:{'|'.join(_CHANGES)}|into|nextval|setval|next\s+value|exec|execute|call"
     r"|create|alter|drop|truncate|grant|revoke)\b"
 )
-_SIGNS_OF_ROWS = {"returning", "output"}
+_ONLY_CHANGES = {*_CHANGES, "replace", "truncate"}
+# SQL Server's OUTPUT clause names these two tables. Elsewhere "output" is a column's name.
+_SIGNS_OF_ROWS = re.compile(r"\breturning\b|\b(?:inserted|deleted)\s*\.")
 
 
 class Calls(StrEnum):
@@ -31,26 +33,30 @@ class NotComparedError(UnavailableError):
 
 def only_writes(query: Query) -> bool:
     """Such a statement gives no rows, so a replay can go on without running it."""
-    words = _words(query)
-    return not _CHANGES.isdisjoint(words[:1]) and _SIGNS_OF_ROWS.isdisjoint(words)
+    sql = _bare(query)
+    return _first_word(sql) in _ONLY_CHANGES and not _SIGNS_OF_ROWS.search(sql)
 
 
 def require_allowed(calls: Calls, connection: str, question: Question) -> None:
     if calls is Calls.ANY:
         return
-    if not _only_reads(question):
+    if not only_reads(question):
         raise NotComparedError(f"a call to {connection} that may write needs calls set to any")
     if calls is Calls.NONE:
         raise NotComparedError(f"a lookup in {connection} needs calls set to reads")
 
 
-def _only_reads(question: Question) -> bool:
+def only_reads(question: Question) -> bool:
     if isinstance(question, Query):
-        words = _words(question)
-        return words[:1] in (["select"], ["with"]) and not _SIGNS_OF_WRITING.search(" ".join(words))
+        sql = _bare(question)
+        return _first_word(sql) in ("select", "with") and not _SIGNS_OF_WRITING.search(sql)
     request = question if isinstance(question, Request) else question.settings
     return request.method in ("GET", "HEAD")
 
 
-def _words(query: Query) -> list[str]:
-    return re.findall(r"\w+", bare(" ".join(query.pieces)).lower())
+def _bare(query: Query) -> str:
+    return bare(" ".join(query.pieces)).lower()
+
+
+def _first_word(sql: str) -> str:
+    return found[0] if (found := re.search(r"\w+", sql)) else ""

@@ -12,7 +12,7 @@ from typing import Any
 
 from quayline.errors import ForbiddenError, LimitError, QuaylineError, RunInProgressError
 from quayline.pipeline.plan import Plan
-from quayline.runtime.replay.permission import Calls, require_allowed
+from quayline.runtime.replay.permission import Calls, only_reads, require_allowed
 from quayline.runtime.replay.replayer import Job, Stage, Trip
 from quayline.runtime.replay.selection import latest, received
 from quayline.runtime.replay.tally import Tally
@@ -100,6 +100,11 @@ class Replays:
         self._replays[replay.id], replay.used_at = replay, self._clock()
         replay.task = asyncio.create_task(self._run(replay, messages))
 
+    def cancel_all_of(self, owner_prefix: str) -> None:
+        for replay in self._replays.values():
+            if replay.owner.startswith(owner_prefix):
+                replay.cancel()
+
     def expire(self) -> None:
         for replay in list(self._replays.values()):
             unused = self._clock() - replay.used_at
@@ -140,15 +145,18 @@ class Replays:
 
 @dataclass
 class _Host:
-    """Answers the runner. No write has a way through here."""
+    """Answers the runner. Only a call that the person allowed can write through here."""
 
     hosts: list[TrialHost]
     calls: Calls
     is_waiting: bool = False
+    may_have_written: bool = False
 
     async def answer(self, side: int, method: str, *arguments: Any) -> Any:
         if method in ("query", "call"):
-            require_allowed(self.calls, *arguments)
+            connection, question = arguments
+            require_allowed(self.calls, connection, question)
+            self.may_have_written |= not only_reads(question)
         elif method not in (*_READS, "read_file"):
             raise ForbiddenError("a replay changes nothing")
         return await getattr(self.hosts[side], method)(*arguments)
@@ -162,11 +170,11 @@ async def _compare(
     async for whole in batches:
         batch = whole
         while batch:
-            # A trip is made again after a runner's death, and with it any call that writes.
-            some = batch[:1] if replay.calls is Calls.ANY else batch
             try:
-                trip: Trip = await runners.call(replay.plans[0], "replay", job, some, host=host)
+                trip: Trip = await runners.call(replay.plans[0], "replay", job, batch, host=host)
             except RunnerDiedError as death:
+                if host.may_have_written:
+                    raise _too_risky(death) from None
                 if deaths.blame_message(death):
                     job = job._replace(
                         blamed={**job.blamed, Stage.of(death.message_id): death.failure}
@@ -175,6 +183,15 @@ async def _compare(
             replay.tally.add(trip.tally)
             batch = batch[trip.taken :]
             _check_limits(job, trip)
+
+
+def _too_risky(death: RunnerDiedError) -> LimitError:
+    """A new runner would go over the same messages, and make their calls once more."""
+    cause = (
+        f"a script ran out of time or crashed at {death.failure.facts.node}, "
+        "and going on would repeat calls that may write"
+    )
+    return LimitError(cause, remedy="mend it, and replay again")
 
 
 def _check_limits(job: Job, trip: Trip) -> None:

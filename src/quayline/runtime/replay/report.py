@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from quayline.declarations import camel_case
 from quayline.documents.channel import Channel
+from quayline.documents.nodes import SOURCE
 from quayline.formats.base import WHOLE
-from quayline.runtime.replay.comparing import NOWHERE
+from quayline.runtime.replay.comparing import NOWHERE, REPLY
 from quayline.runtime.replay.replays import Replay, ReplayStatus
 from quayline.runtime.replay.tally import Group, Kind, Tally
 
@@ -50,10 +52,14 @@ def sentence(group: Group, tally: Tally) -> str:
     match kind:
         case Kind.FIELD:
             return f"{_field(group)} changed for {place} in {_share(count, tally)}"
+        case Kind.TAG if place == REPLY:
+            return f"The {detail} of {REPLY} changed in {_share(count, tally)}"
         case Kind.TAG:
             return f"The tag {detail} of {place}'s connector changed in {_share(count, tally)}"
         case Kind.ROUTE:
-            return f"{_do(count, 'goes', 'go')} {_to(detail)}, not {_to(place)}"
+            return f"{_do(count, 'goes', 'go')} {_new_route(place, detail)}"
+        case Kind.COUNT if place == REPLY:
+            return f"{_do(count, 'posts', 'post')} another number of replies"
         case Kind.COUNT | Kind.EFFECT:
             return f"{_do(count, *_VERBS[kind])} to {place}"
         case Kind.OTHER:
@@ -90,11 +96,20 @@ def _changed_apart(deployed: Channel, saved: Channel) -> Iterator[str]:
     for name, connector in saved.connectors.items():
         if deployed.connectors.get(name, connector) != connector:
             yield f"The connector of {name}"
+    for setting in _differing(deployed, saved, "order_key", "lanes"):
+        yield f"The setting {setting}"
+    for setting in _differing(deployed.source, saved.source, "reply", "reply_timeout_seconds"):
+        yield f"The setting {setting} of {SOURCE}"
     for name, node in saved.destinations.items():
-        if deployed.destinations.get(name, node).response_script != node.response_script:
-            yield f"The response script of {name}"
+        old = deployed.destinations.get(name, node)
+        for setting in _differing(old, node, "retry", "response_script", "response_format"):
+            yield f"The setting {setting} of {name}"
     if any(deployed.scheduled(when) != saved.scheduled(when) for when in ("cron", "afterStop")):
         yield "A scheduled script"
+
+
+def _differing(old: object, new: object, *settings: str) -> list[str]:
+    return [camel_case(each) for each in settings if getattr(old, each) != getattr(new, each)]
 
 
 def _field(group: Group) -> str:
@@ -109,5 +124,11 @@ def _do(count: int, one: str, many: str) -> str:
     return f"{count:,} {one if count == 1 else many}"
 
 
-def _to(route: str) -> str:
-    return route if route == NOWHERE else f"to {route}"
+def _new_route(old: str, new: str) -> str:
+    """Only the places that are gained or lost follow "not" or "also"."""
+    before, after = (set(each.split(", ")) - {NOWHERE} for each in (old, new))
+    if lost := ", ".join(sorted(before - after)):
+        return f"{f'to {new}' if after else NOWHERE}, not to {lost}"
+    if before:
+        return f"also to {', '.join(sorted(after - before))}"
+    return f"to {new}, and went {NOWHERE} before"

@@ -119,8 +119,9 @@ class Revision:
                     send(Output(f"the channel {channel_id}", format_name, "", body))
                 case NewMessage(body, _, context, None):
                     send(Output("its own source", Context.of(context).format or own, "", body))
-                case Reply(body):
-                    send(Output(REPLY, own, "", body))
+                case Reply(body, status, content_type):
+                    tags = {"status": str(status or ""), "media type": content_type or ""}
+                    send(Output(REPLY, own, Context(tags=tags).to_json(), body))
         self._effects = None
 
     def _take_result(self) -> Result:
