@@ -12,7 +12,7 @@ from websockets.exceptions import ConnectionClosed
 from quayline.hub_link import frames
 from tests.support.assistant import Assistant, traces
 from tests.support.browser import PASSWORD, Browser, user_with_password
-from tests.support.engine import RefusedError, eventually
+from tests.support.engine import RefusedError, eventually, quayline
 from tests.support.hub import Hub, StandIn
 from tests.support.oauth import OAuthClient, knock
 from tests.support.tool_cases import audit_refusing
@@ -148,6 +148,13 @@ def test_only_the_first_holder_of_a_known_secret_and_protocol_gets_a_link(hub, s
             assert close_code(link) == expected
     with pytest.raises(RefusedError, match="has enrolled under this id"):
         hub.invite(id=site.id)
+
+
+def test_a_restored_hub_is_told_how_a_hub_starts(hub, tmp_path):
+    hub.cli("backup", tmp_path / "backup")
+    restored = quayline("restore", tmp_path / "backup", "--data", tmp_path / "data")
+    assert '"quayline hub"' in restored.stdout, restored.stderr
+    assert "channel" not in restored.stdout
 
 
 JSON = st.recursive(

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import product
 from operator import itemgetter
+from threading import Event
 
 import psutil
 import pytest
@@ -19,8 +20,9 @@ from tests.support.engine import Engine, RefusedError, eventually, free_port, qu
 from tests.support.hl7 import admission
 from tests.support.hub import Hub, started_together
 from tests.support.oauth import age
-from tests.support.objects import text
+from tests.support.objects import service, text
 from tests.support.peers import send
+from tests.support.replays import fed, with_script
 from tests.support.tool_cases import outcome_of
 from tests.support.web import Answer, WebServer
 
@@ -134,7 +136,9 @@ def test_a_hub_user_reaches_their_zones_engines_with_their_own_right(hub, north,
         assert hidden == missing
         assert hidden.startswith("not_found: ")
         assert anna.refusal("get_status").startswith("invalid: engineId")
-        assert anna.refusal("read_engine_log", engineId="south").startswith("forbidden: ")
+        refusal = anna.refusal("read_engine_log", engineId="south")
+        assert refusal.startswith("forbidden: ")
+        assert "the site also limits what its Hub may do" in refusal
         hub.call("change_engine", id="north", zone="southern")
         assert anna.call("list_engines")["total"] == 2
         hub.call("change_engine", id="north", zone="default")
@@ -147,8 +151,20 @@ def test_no_assistant_can_change_the_ceiling_or_the_fleet(hub, north, assistant)
             assert client.refusal(name, engineId="north").startswith("not_found: ")
     with pytest.raises(RefusedError, match="only its site can change it"):
         hub.set(SWITCH, True)
-    with pytest.raises(RefusedError, match="a Hub has no such operation"):
+    with pytest.raises(RefusedError, match="a Hub has no such operation; if the command is for an"):
         hub.call("save_object", object=channel())
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ("--zone lab=", "unknown choice"),
+        ("--zone lab=view --zone Lab", "named twice"),
+        ("--no-zones --zone lab", "both no zones and some"),
+    ],
+)
+def test_a_slip_in_a_ceiling_grants_nothing(north, options, said):
+    assert said in north.cli("hub-link", "limit", *options.split(), succeeds=False)
 
 
 def test_an_engines_own_mcp_settings_hold(north, assistant):
@@ -187,6 +203,25 @@ def test_each_token_has_its_own_test_run_until_the_site_cuts_the_hub_off(hub, no
     north.call("resume_hub_link")
     online(hub, "north")
     assert assistant.refusal("get_test_result", engineId="north").startswith("not_found: ")
+
+
+def test_cutting_the_hub_off_ends_its_replay(hub, north, assistant, web):
+    let_go, connection = Event(), service(web.url)
+    web.on("/", lambda _: let_go.wait(100) and Answer())
+    north.save(connection)
+    document = fed(north, channel(mapping(), destination()), [admission("1")] * 2)
+    north.save(with_script(document, f"qie.callRESTWebService('{connection['id']}', '')"))
+    asking = {"engineId": "north", "channelId": document["id"], "calls": "reads"}
+    with setting(north, SWITCH, True), ThreadPoolExecutor() as pool:
+        others = set(north.processes("runner"))
+        pool.submit(assistant.attempt, "replay_channel", **asking)
+        eventually(lambda: web.seen)
+        north.call("cut_off_hub")
+        let_go.set()
+        eventually(lambda: set(north.processes("runner")) <= others)
+    assert len(web.seen) == 1
+    north.call("resume_hub_link")
+    online(hub, "north")
 
 
 def test_the_fleet_shows_trouble_only_within_the_ceiling(hub, north, south):
@@ -298,7 +333,11 @@ def test_neither_takes_the_others_data_folder(hub, north):
     north.stop()
     as_hub = ["hub", "--public-url", hub.url, "--port", 0, "--data", north.data]
     as_engine = ["serve", "--port", 0, "--data", hub.data]
-    with ThreadPoolExecutor() as pool:
-        runs = pool.map(lambda it: quayline(*it), [as_hub, as_engine])
-    for run, cause in zip(runs, ["an engine's data folder", "a Hub's data folder"], strict=True):
+    moving = ["move-to-postgresql", "--data", hub.data, "--database", "postgresql:///unused"]
+    for command, cause in [
+        (as_hub, "an engine's data folder"),
+        (as_engine, "a Hub's data folder"),
+        (moving, "a Hub keeps its data in its folder"),
+    ]:
+        run = quayline(*command)
         assert (run.returncode, cause in run.stderr) == (1, True), run.stderr

@@ -8,6 +8,9 @@ from quayline.access.vault import Vault
 from quayline.storage.accounts import User
 from quayline.storage.configuration import Configuration
 
+FROM_HUB = "hub:"
+"""No name or token of the engine's own has a colon, so a Hub cannot pose as one."""
+
 _KEY = "hubEnrolment"
 
 
@@ -19,18 +22,15 @@ class Ceiling:
     """The most that the Hub may do in each, unless it has them all."""
 
     def lower(self, claimed: Caller, right: Right, zones: list[str]) -> Caller:
-        """A Hub's caller, who has `right` on the whole engine, as the site lets them in.
-
-        No name or token of the engine's own has a colon, so a Hub cannot pose as one.
-        """
+        """A Hub's caller, who has `right` on the whole engine, as the site lets them in."""
         allowed = dict.fromkeys(zones, "edit") if self.all_zones else self.zones
         grants = {zone: min(right, Right[it.upper()]).name.lower() for zone, it in allowed.items()}
         administrator = claimed.user.administrator and self.all_zones
         return Caller(
-            user=User(f"hub:{claimed.user.name}", administrator, grants),
+            user=User(FROM_HUB + claimed.user.name, administrator, grants),
             access=min(claimed.access, Access[self.access.upper()]),
             via="hub",
-            token_id=f"hub:{claimed.token_id}",
+            token_id=FROM_HUB + claimed.token_id,
             client=claimed.client,
         )
 

@@ -17,7 +17,7 @@ from quayline.access.keys import Keys
 from quayline.backups import Report, files
 from quayline.errors import InvalidError, UnavailableError
 from quayline.runtime.alerts.memory import NOTE
-from quayline.storage.configuration import Configuration
+from quayline.storage.configuration import Configuration, holds_hub
 from quayline.storage.folder import DataFolder
 from quayline.storage.postgres import copying
 from quayline.storage.postgres.server import failure
@@ -46,6 +46,9 @@ def move_to_postgres(folder: DataFolder, report: Report) -> Moved:
             cause = "an engine is running on this data folder"
             raise UnavailableError(cause, place=str(own.path), remedy="stop it first")
         stack.callback(os.close, lock)
+        if holds_hub(own):
+            remedy = "name an engine's data folder with --data"
+            raise InvalidError("a Hub keeps its data in its folder", remedy=remedy)
         store = stack.enter_context(closing(PostgresStore(folder.database.expose())))
         try:
             return _move(own, store, stack.enter_context(closing(store.connect())), report)

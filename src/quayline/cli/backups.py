@@ -62,6 +62,7 @@ def restore(
 ) -> None:
     """Fill an empty data folder from a backup. Its channels are left stopped."""
     from quayline.backups.restoring import check_backup, restore_backup
+    from quayline.storage.configuration import holds_hub
 
     folder = local_folder()
     if folder.database and not check:
@@ -74,8 +75,11 @@ def restore(
             manifest = restore_backup(source, folder, key_file, report)
     if check:
         print(f"The backup is whole: {_described(manifest)}.")
+        return
+    print(f"Restored to {folder.path}: {_described(manifest)}.")
+    if holds_hub(folder):
+        print('Run it with "quayline hub" at its old address, and its engines connect again.')
     else:
-        print(f"Restored to {folder.path}: {_described(manifest)}.")
         print('Its channels are stopped. After "quayline serve", use "quayline channel start ID".')
 
 

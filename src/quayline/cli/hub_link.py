@@ -7,6 +7,7 @@ import typer
 
 from quayline.cli.engines import Data, Url, call
 from quayline.cli.output import AsJson, print_json, printable, read_file, remark
+from quayline.errors import InvalidError
 
 app = typer.Typer()
 link = typer.Typer(no_args_is_help=True, help="On an engine: join a Hub, limit it, or cut it off.")
@@ -33,8 +34,13 @@ Full access runs scripts, so the Hub's users can infer or send whatever a script
 
 
 def _ceiling(access: str | None, zones: list[str] | None, all_zones: bool | None) -> dict[str, Any]:
-    pairs = (each.partition("=") for each in zones or ())
-    rights = {name.strip(): right.strip().lower() or "edit" for name, _, right in pairs}
+    """A slip must not give the Hub more than was meant."""
+    pairs = (each.lower().partition("=") for each in zones or ())
+    rights = {name.strip(): right.strip() if equals else "edit" for name, equals, right in pairs}
+    if len(rights) < len(zones or ()):
+        raise InvalidError("a zone is named twice", place="--zone", remedy="name each once")
+    if rights and all_zones is False:
+        raise InvalidError("both no zones and some are named", remedy="choose one")
     return {"access": access, "zones": rights or None, "allZones": all_zones}
 
 

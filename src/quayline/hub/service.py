@@ -15,9 +15,10 @@ from quayline.errors import InvalidError
 from quayline.hub.hub import Hub
 from quayline.hub.offer import offer_of
 from quayline.hub_link import frames
-from quayline.operations.engine import IS_HUB, Engine
+from quayline.operations.engine import Engine
 from quayline.server.app import build_app
 from quayline.server.supervisor import Service, listen
+from quayline.storage.configuration import IS_HUB
 
 _LINKS = {
     "ws": "websockets-sansio",

@@ -45,8 +45,6 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 Stopped = tuple[Channel, list[SampleReport], dict[str, Mapping[str, str]]]
 
-IS_HUB = "isHub"
-
 
 class Engine:
     """Until `start`, only the configuration is open. The caller holds the folder's lock."""
@@ -96,7 +94,7 @@ class Engine:
 
     @property
     def is_hub(self) -> bool:
-        return IS_HUB in self.configuration.settings()
+        return self.configuration.is_hub
 
     @property
     def settings(self) -> Settings:

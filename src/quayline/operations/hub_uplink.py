@@ -10,7 +10,7 @@ from websockets.asyncio.client import ClientConnection
 from websockets.exceptions import ConnectionClosed
 
 from quayline.access.callers import Access, Caller, Right, printable_name
-from quayline.access.enrolment import Enrolment
+from quayline.access.enrolment import FROM_HUB, Enrolment
 from quayline.connections.tls import ClientTls
 from quayline.errors import ForbiddenError, LimitError, QuaylineError, UnavailableError
 from quayline.hub_link import frames
@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 30
 _SECONDS_BETWEEN_REPORTS = 10
+_CEILING_HOLDS = "the site also limits what its Hub may do, as list_engines shows"
 
 
 class Uplink:
@@ -35,13 +36,15 @@ class Uplink:
         self._engine = engine
         self._changed, self._report_is_due = asyncio.Event(), asyncio.Event()
         self._calls: set[asyncio.Task[None]] = set()
-        self._testers: set[str] = set()
         self._keeping = asyncio.create_task(self._keep())
 
     def follow(self) -> None:
         """The enrolment or the settings have changed."""
         self._changed.set()
         self._report_is_due.set()
+        enrolment = Enrolment.stored(self._engine.configuration)
+        if enrolment is None or enrolment.cut_off:
+            self._end_runs()
 
     async def stop(self) -> None:
         for task in (tasks := [self._keeping, *self._calls]):
@@ -58,7 +61,6 @@ class Uplink:
                 if enrolment and not enrolment.cut_off:
                     await self._hold(enrolment)
                 else:
-                    self._end_test_runs()
                     await self._changed.wait()
                 wait, self.fault = _FIRST_WAIT, None
             except Exception as error:
@@ -91,14 +93,16 @@ class Uplink:
                     task.cancel()
                 await asyncio.gather(*tasks, return_exceptions=True)
             done.pop().result()
-            now = Enrolment.stored(self._engine.configuration)
-            is_same = now and now.sealed_secret == enrolment.sealed_secret
-            await link.close(Parting.CUT_OFF if is_same else Parting.LEFT)
+            await link.close(Parting.CUT_OFF if self._latest(enrolment) else Parting.LEFT)
+
+    def _latest(self, linked: Enrolment) -> Enrolment | None:
+        """None once the site has left that Hub."""
+        now = Enrolment.stored(self._engine.configuration)
+        return now if now and now.sealed_secret == linked.sealed_secret else None
 
     def _in_force(self, linked: Enrolment) -> Enrolment | None:
-        now = Enrolment.stored(self._engine.configuration)
-        is_same = now and now.sealed_secret == linked.sealed_secret
-        return now if now and is_same and not now.cut_off else None
+        now = self._latest(linked)
+        return now if now and not now.cut_off else None
 
     async def _watch(self, link: ClientConnection, linked: Enrolment) -> None:
         while self._in_force(linked):
@@ -141,6 +145,8 @@ class Uplink:
         with suppress(ConnectionClosed, UnavailableError):
             if self._in_force(linked):
                 await link.send(_encoded(answer, frame.id))
+            else:
+                self._end_runs()  # the call may have begun one since
 
     async def _answer(self, linked: Enrolment, request: Request | None, size: int) -> Answer:
         engine = self._engine
@@ -153,14 +159,17 @@ class Uplink:
         if refusal := _refusal_by_settings(engine, size):
             note_refusal(engine, caller, refusal.code, request.tool)
             raise refusal
-        result = await invoke(engine, caller, request.tool, request.arguments, request.confirmed)
-        self._testers.add(caller.token_id)
-        self._testers = {each for each in self._testers if engine.trials.find(each)}
-        return Answer(result=result)
+        try:
+            tool, arguments = request.tool, request.arguments
+            return Answer(result=await invoke(engine, caller, tool, arguments, request.confirmed))
+        except ForbiddenError as error:
+            error.remedy = "; ".join(filter(None, [error.remedy, _CEILING_HOLDS]))
+            raise
 
-    def _end_test_runs(self) -> None:
-        while self._testers:
-            self._engine.trials.clear(self._testers.pop())
+    def _end_runs(self) -> None:
+        """They run scripts, which may call out."""
+        self._engine.trials.clear_all_of(FROM_HUB)
+        self._engine.replays.cancel_all_of(FROM_HUB)
 
 
 def _claimed(request: Request) -> Caller:

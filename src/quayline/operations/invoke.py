@@ -40,11 +40,7 @@ async def invoke(
     }
     if name not in offered:
         note_refusal(engine, caller, NotFoundError.code)
-        server = "a Hub" if engine.is_hub else "an engine"
-        cause = (
-            "there is no such tool" if caller.is_assistant else f"{server} has no such operation"
-        )
-        raise NotFoundError(cause, remedy=suggest(name, offered))
+        raise _not_offered(engine, caller, suggest(name, offered))
     if engine.node and not engine.node.is_leading and _is_plain(raw):
         return await _relayed(engine.node, offered[name], caller, name, raw, confirmed)
     call = Call(engine, caller, offered[name], confirmed)
@@ -77,6 +73,15 @@ def note_refusal(engine: Engine, caller: Caller, outcome: str, name: str = "") -
     with suppress(AuditUnavailableError):
         tool = name if name in OPERATIONS else "(unknown)"
         engine.audit.record("TOOL_CALL", caller, tool=tool, outcome=outcome)
+
+
+def _not_offered(engine: Engine, caller: Caller, suggestion: str) -> NotFoundError:
+    if caller.is_assistant:
+        return NotFoundError("there is no such tool", remedy=suggestion)
+    this, other = ("a Hub", "an engine") if engine.is_hub else ("an engine", "a Hub")
+    if caller.via == "cli":  # its user typed no operation's name
+        suggestion = f"if the command is for {other}, name its folder with --data"
+    return NotFoundError(f"{this} has no such operation", remedy=suggestion)
 
 
 def _is_plain(raw: Any) -> bool:

@@ -102,6 +102,10 @@ class Trials:
         self.expire()
         return self._trials.get(owner)
 
+    def clear_all_of(self, owner_prefix: str) -> None:
+        for owner in [each for each in self._trials if each.startswith(owner_prefix)]:
+            self.clear(owner)
+
     def of(self, owner: str) -> Trial:
         if (trial := self.find(owner)) is None:
             remedy = "start one by calling test_step with channelId and sampleId"
