@@ -18,7 +18,7 @@ from tests.support.certificates import Authority
 from tests.support.channels import channel, destination, mapping, mllp
 from tests.support.engine import Engine, RefusedError, eventually, free_port, quayline
 from tests.support.hl7 import admission
-from tests.support.hub import Hub, started_together
+from tests.support.hub import Hub, started_together, stop_together
 from tests.support.oauth import age
 from tests.support.objects import service, text
 from tests.support.peers import send
@@ -329,15 +329,12 @@ def test_a_change_that_loses_its_engine_is_not_repeated_and_both_come_back(hub, 
 
 
 def test_neither_takes_the_others_data_folder(hub, north):
-    hub.stop()
-    north.stop()
+    stop_together(hub, north)
     as_hub = ["hub", "--public-url", hub.url, "--port", 0, "--data", north.data]
     as_engine = ["serve", "--port", 0, "--data", hub.data]
     moving = ["move-to-postgresql", "--data", hub.data, "--database", "postgresql:///unused"]
-    for command, cause in [
-        (as_hub, "an engine's data folder"),
-        (as_engine, "a Hub's data folder"),
-        (moving, "a Hub keeps its data in its folder"),
-    ]:
-        run = quayline(*command)
+    with ThreadPoolExecutor() as pool:
+        runs = [*pool.map(lambda it: quayline(*it), [as_hub, as_engine]), quayline(*moving)]
+    causes = ["an engine's data folder", "a Hub's data folder", "a Hub keeps its data in its"]
+    for run, cause in zip(runs, causes, strict=True):
         assert (run.returncode, cause in run.stderr) == (1, True), run.stderr

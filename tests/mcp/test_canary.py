@@ -45,9 +45,7 @@ def exchange(case, clinic, assistant):
 
 def latest_call(engine):
     """Its entries in the audit log, if they begin with one in advance or with a read."""
-    entries = [
-        each for each in engine.audit() if each.get("via") == ("hub" if engine.hub else "mcp")
-    ]
+    entries = engine.call("search_audit", via="hub" if engine.hub else "mcp")["entries"][::-1]
     *earlier, last = entries
     first = last.get("call") or 1 + max(each["number"] for each in earlier if "outcome" in each)
     return [each for each in entries if each["number"] >= first]

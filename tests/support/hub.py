@@ -2,6 +2,7 @@
 
 import json
 import ssl
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from threading import Event, Thread
@@ -126,12 +127,18 @@ class EngineBehindHub(Engine):
         self.call("set_hub_ceiling", **{"allZones": True} if administrator else {"zones": zones})
 
 
+def stop_together(*servers):
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda each: each.stop(), servers))
+
+
 @contextmanager
 def started_together(*servers):
     with ExitStack() as stack:
         for each in servers:
             each.launch()
             stack.push(each)
+        stack.callback(stop_together, *servers)
         yield [each.await_start() for each in servers]
 
 
