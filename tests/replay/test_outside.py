@@ -15,7 +15,7 @@ from tests.support.channels import channel, destination, mapping
 from tests.support.engine import eventually
 from tests.support.hl7 import admission
 from tests.support.objects import service
-from tests.support.replays import counts, fed, replayed, report_of, with_script
+from tests.support.replays import counts, fed, report_of, with_script
 from tests.support.web import Answer
 
 MESSAGES = [admission("1"), admission("2", "Lund"), admission("3")]
@@ -59,13 +59,20 @@ def test_a_call_needs_leave_and_is_then_made_once_for_both(
     assert len(web.seen) == 4
 
 
-def test_a_call_that_may_write_is_not_repeated_after_a_script_runs_out_of_time(engine, web):
+def test_a_call_that_may_write_is_not_repeated_after_the_replays_process_dies(engine, web):
     changed, _ = looking_up(engine, web, "POST")
-    with setting(engine, "limits.scriptSeconds", 1):
-        result = replayed(engine, with_script(changed, "for (;;);"), calls="any")
-    assert result["status"] == "stopped"
-    assert "going on would repeat calls that may write" in result["report"]["notes"][0]
-    assert len(web.seen) <= 2  # the first message's, unless a slow machine timed it out earlier
+    engine.save(changed)
+    let_go, others = threading.Event(), set(engine.processes("runner"))
+    web.on("/ward", lambda _: let_go.wait(100) and Answer())
+    started = engine.call("start_replay", channelId=changed["id"], calls="any")
+    eventually(lambda: web.seen)
+    for runner in set(engine.processes("runner")) - others:
+        runner.kill()
+    let_go.set()
+    named = {"channelId": changed["id"], "replayId": started["replayId"]}
+    report = eventually(lambda: engine.call("replay_channel", **named).get("report"))
+    assert "going on would repeat calls that may write" in report["notes"][0]
+    assert len(web.seen) == 1
 
 
 def test_messages_that_are_pruned_meanwhile_are_counted_apart(engine, web):

@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 from importlib.metadata import version
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from annotated_types import Interval, MaxLen
 
@@ -16,6 +16,7 @@ from quayline.documents.base import DEFAULT_ZONE, Id
 from quayline.errors import InvalidError, NotFoundError
 from quayline.hub.fleet import Fleet
 from quayline.hub.hub import HUB_OPERATIONS, fleet_of
+from quayline.hub.link import Link
 from quayline.hub_link.frames import Report
 from quayline.operations import OPERATIONS, accounts, administration, audit_search
 from quayline.operations.accounts import instant, require_zones
@@ -27,16 +28,27 @@ from quayline.storage.fleet import Member
 
 _VERSION = version("quayline")
 _SHARED_MODULES = {each.__name__ for each in (accounts, administration, audit_search)}
-_CONCERNS = {
-    "offline": "It is not connected.",
-    "cut_off": "Its site has cut the Hub off.",
-    "left": "Its site has left the Hub.",
-    "misbehaved": "It broke the link's rules, and was disconnected.",
-}
 
 Description = Annotated[str, MaxLen(200)]
 Health = Literal["offline", "trouble", "fine", "inactive"]
 _WORST_FIRST: tuple[Health, ...] = ("offline", "trouble", "fine", "inactive")
+
+
+class _Standing(NamedTuple):
+    state: str
+    health: Health
+    note: str | None = None
+
+
+_ABSENCES = {
+    each.state: each
+    for each in (
+        _Standing("offline", "offline", "It is not connected."),
+        _Standing("misbehaved", "offline", "It broke the link's rules, and was disconnected."),
+        _Standing("cut_off", "inactive", "Its site has cut the Hub off."),
+        _Standing("left", "inactive", "Its site has left the Hub."),
+    )
+}
 
 HUB_OPERATIONS.update(
     {name: each for name, each in OPERATIONS.items() if each.run.__module__ in _SHARED_MODULES}
@@ -122,15 +134,7 @@ def _urgency(engine: FleetEngine) -> tuple[int, bool]:
 
 def _described(fleet: Fleet, stored: Member) -> FleetEngine:
     member, link = fleet.as_last_seen(stored), fleet.link_of(stored.id)
-    report, health = link.report if link else None, _WORST_FIRST[-1]
-    if link:
-        state, note = "online", "Its report cannot be read." if link.has_unreadable_report else None
-        health = "trouble" if note or (report and report.trouble_count + report.errors) else "fine"
-    elif member.code_expires_at:
-        state, note = "invited" if member.code_expires_at > time.time() else "expired", None
-    else:
-        state = member.parting or "offline"
-        note, health = _CONCERNS[state], health if state in ("cut_off", "left") else "offline"
+    state, health, note = _online(link) if link else _absent(member)
     return FleetEngine(
         id=member.id,
         zone=member.zone,
@@ -141,17 +145,30 @@ def _described(fleet: Fleet, stored: Member) -> FleetEngine:
         version=member.version,
         last_seen=instant(member.seen_at) if member.seen_at else None,
         code_expires=instant(member.code_expires_at) if member.code_expires_at else None,
-        report=report,
+        report=link.report if link else None,
     )
+
+
+def _online(link: Link) -> _Standing:
+    if link.has_unreadable_report:
+        return _Standing("online", "trouble", "Its report cannot be read.")
+    has_trouble = link.report and (link.report.trouble_count or link.report.errors)
+    return _Standing("online", "trouble" if has_trouble else "fine")
+
+
+def _absent(member: Member) -> _Standing:
+    if member.code_expires_at:
+        is_open = member.code_expires_at > time.time()
+        return _Standing("invited" if is_open else "expired", "inactive")
+    return _ABSENCES[member.parting or "offline"]
 
 
 def find_engine(fleet: Fleet, caller: Caller, engine_id: str) -> Member:
     """An engine in a zone where the caller has no right does not exist for them."""
     member = fleet.members.get(engine_id) if engine_id.isascii() else None
     if member is None or not caller.right_in(member.zone):
-        remedy = "see which there are with " + (
-            "list_engines" if caller.is_assistant else "quayline fleet list"
-        )
+        listing = "list_engines" if caller.is_assistant else "quayline fleet list"
+        remedy = f"see which there are with {listing}"
         raise NotFoundError("there is no such engine", remedy=remedy, data=engine_id)
     return member
 

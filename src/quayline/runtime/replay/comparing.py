@@ -10,7 +10,7 @@ from quayline.errors import QuaylineError
 from quayline.formats import Message
 from quayline.formats.base import WHOLE
 from quayline.formats.differences import differences
-from quayline.pipeline.failures import EXPLANATIONS, Failure
+from quayline.pipeline.failures import EXPLANATIONS, Failure, FailureKind
 from quayline.pipeline.outcomes import Output
 from quayline.pipeline.plan import Plan
 from quayline.runtime.replay.tally import Group, Kind
@@ -20,6 +20,8 @@ REPLY = "the sender's reply"
 NOWHERE = "nowhere"
 
 _BYTES_SHOWN = 20
+
+_Failing = tuple[str, FailureKind]
 
 
 @dataclass(repr=False, slots=True)
@@ -82,13 +84,12 @@ def _failures(old: list[Failure], new: list[Failure]) -> Iterator[Finding]:
         return
     kind = Kind.FAILS_OTHERWISE if old and new else Kind.NOW_FAILS if new else Kind.NO_LONGER_FAILS
     for key in sorted(after.keys() - before.keys() or before.keys() - after.keys()):
-        texts = (
-            _said(some.get(key) or next(iter(some.values()), None)) for some in (before, after)
-        )
-        yield Finding(Group(kind, key[0], key[1].value), next(texts), next(texts))
+        yield Finding(Group(kind, key[0], key[1].value), _said(before, key), _said(after, key))
 
 
-def _said(failure: Failure | None) -> str | None:
+def _said(failures: dict[_Failing, Failure], wanted: _Failing) -> str | None:
+    """The words of that failure, or else of the first."""
+    failure = failures.get(wanted) or next(iter(failures.values()), None)
     return (failure.text or EXPLANATIONS[failure.facts.kind]) if failure else None
 
 

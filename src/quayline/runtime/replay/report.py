@@ -128,7 +128,7 @@ def _new_route(old: str, new: str) -> str:
     """Only the places that are gained or lost follow "not" or "also"."""
     before, after = (set(each.split(", ")) - {NOWHERE} for each in (old, new))
     if lost := ", ".join(sorted(before - after)):
-        return f"{f'to {new}' if after else NOWHERE}, not to {lost}"
+        return f"to {new}, not to {lost}" if after else f"{NOWHERE}, not to {lost}"
     if before:
         return f"also to {', '.join(sorted(after - before))}"
     return f"to {new}, and went {NOWHERE} before"

@@ -72,7 +72,7 @@ class Revision:
 
     def _members(self, stored: Received) -> list[Member]:
         source = self._plan.channel.source
-        if stored.is_edited or (stored.context and Context.of(stored.context).format):
+        if stored.is_edited or Context.of(stored.context).format:
             return [Member(stored.body, None, stored.context)]  # these never pass the source
         if stored.is_member and source.preprocessor is not None:
             return [Member(stored.body, None, stored.context)]  # its frame has been pruned
