@@ -89,6 +89,57 @@ def test_a_saved_password_is_never_tested_or_saved_against_a_changed_address(eng
         assert other.seen[-1].headers["Authorization"] == "Bearer typed"
 
 
+def test_no_variable_or_import_moves_a_saved_password_but_the_folders_owner_may(engine, as_user):
+    host = {"kind": "variable", "id": "host", "type": "text", "value": "127.0.0.1"}
+    mail = {"type": "email", "host": "{v:host}", "from": "a@example.org", "to": ["b@example.org"]}
+    feed = channel(destination(mail | {"username": "a", "password": "hunter2"}))
+    engine.save(host, feed, service("lab", "http://{v:host}:1", "hunter2"))
+    engine.control(feed["id"], "deploy")
+    moved, kept = host | {"value": "localhost"}, service("lab", "http://{v:host}:1", "<withheld>")
+
+    def applied(*documents):
+        filed = [{"file": "a.yaml", "document": each} for each in documents]
+        return as_user("edit", "apply_documents", documents=filed)
+
+    for user in ("edit", "admin"):
+        refusal = as_user(user, "set_variable", id="host", value="localhost").json()["message"]
+        for each in ("connection lab", f"channel {feed['id']}", f"deployed channel {feed['id']}"):
+            assert f"{each}: its saved password would go to another address" in refusal
+    assert "type it again" in applied(kept | {"url": "http://localhost:1"}).text
+    assert "auth.token: the address or the account has changed" in applied(moved, kept).text
+
+    engine.call("delete_object", kind="channel", id=feed["id"])
+    assert applied(moved, service("lab", "http://{v:host}:1", "typed")).is_success
+    engine.call("set_variable", id="host", value="127.0.0.1")
+    assert applied(kept).json()["objects"][0]["change"] == "unchanged"
+
+
+def test_a_restore_clears_a_password_only_if_the_address_changes(engine, as_user):
+    first = opened(engine, service("moved", "http://127.0.0.1:1", "old"))
+    second = opened(engine, service("moved", "http://127.0.0.1:2", "new"))
+    latest = opened(engine, second["object"] | {"timeoutSeconds": 9})
+    naming = {"kind": "connection", "id": "moved"}
+    for old, auth in ((second, {"token": "<withheld>"}), (first, {})):
+        tokens = {"restore": old["revision"], "revision": latest["revision"]}
+        latest = as_user("edit", "restore_revision", **naming, **tokens).json()
+        assert engine.call("open_object", **naming)["object"]["auth"] == {"type": "bearer", **auth}
+    assert latest["notes"][0].startswith("auth.token is cleared")
+
+
+def test_an_editor_sends_a_connections_password_only_through_that_connection(engine, as_user):
+    engine.save(
+        service("own", "http://127.0.0.1:1", "a"), service("far", "http://localhost:1", "b")
+    )
+    call = {"type": "http", "connection": "own", "headers": {"Key": "{ws-pass:own}"}}
+    assert as_user("edit", "save_object", object=channel(destination(call))).is_success
+    borrower = service("borrower", "http://localhost:1", "{WS-PASS[required]:own}")
+    for document in (channel(destination(call | {"connection": "far"})), borrower):
+        assert "only an administrator" in as_user("edit", "save_object", object=document).text
+    saved = as_user("admin", "save_object", object=borrower).json()
+    slower = borrower | {"timeoutSeconds": 9}
+    assert as_user("edit", "save_object", object=slower, revision=saved["revision"]).is_success
+
+
 @pytest.mark.parametrize("file_server", ["ftp_server", "openssh"], indirect=True)
 def test_an_unsaved_archive_is_tested_though_the_graph_is_half_built(engine, file_server):
     inbox, archive = file_server.new_folder(), file_server.new_folder()

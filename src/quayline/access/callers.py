@@ -47,6 +47,11 @@ class Caller:
     def is_assistant(self) -> bool:
         return self.via in ("mcp", "hub")
 
+    @property
+    def owns_folder(self) -> bool:
+        """Whoever can read the data folder can read the key, and so every password."""
+        return self.via == "cli"
+
     def right_in(self, zone: str) -> Right:
         if self.user.administrator:
             return Right.EDIT

@@ -89,6 +89,12 @@ def recipients(document: Json, library: Library) -> dict[str, dict[str, Any]]:
     return found
 
 
+def sending(leaf: Leaf, recipients_by_owner: Mapping[str, object]) -> object:
+    """Which password goes where, and how."""
+    owner = owner_of(leaf.place)
+    return leaf.place.removeprefix(owner), leaf.value, recipients_by_owner.get(owner)
+
+
 def _route_of(connection: object) -> object:
     if not isinstance(connection, WebServiceConnection):
         return None

@@ -63,8 +63,7 @@ class Catalog:
         return self._vault.seal(secrets, "/".join(name))
 
     def plan_with(self, stored: Saved | Deployment, library: Library | None = None) -> Plan:
-        whole = with_secrets(stored.document, self.secrets_of(stored))
-        return self.check_channel(whole, stored.revision, library or self.library)
+        return self.check_channel(self._whole(stored), stored.revision, library or self.library)
 
     def check_channel(self, whole: Json, revision: str, library: Library) -> Plan:
         return make_plan(whole, revision, Surroundings(self.limits, self._data_folder, library))
@@ -77,20 +76,26 @@ class Catalog:
         library, problems = Library(objects, unfit_zones), dict[Name, QuaylineError]()
         names = [name for name in {**saved, **changes} if changes.get(name, True)]
         # Scripts may name any channel, so those come first.
-        for name in sorted(names, key=lambda name: ["channel", *KINDS].index(name[0])):
-            (kind, object_id), new = name, changes.get(name)
-            zone = str(new["zone"]) if new else saved[name].zone
-            try:
-                if kind == "channel":
-                    objects[name] = ChannelName(kind=kind, id=object_id, zone=zone)
-                elif kind == "variable" and not new and name in self.library.objects:
-                    objects[name] = self.library.objects[name]  # it refers to nothing
-                else:
-                    whole = new or with_secrets(saved[name].document, self.secrets_of(saved[name]))
-                    around = Surroundings(self.limits, self._data_folder, library)
-                    objects[name] = check_document(whole, around)
-            except QuaylineError as error:
-                problems[name], unfit_zones[name] = error, zone
+        waiting = sorted(names, key=lambda name: ["channel", *KINDS].index(name[0]))
+        while waiting:
+            for name in waiting:
+                (kind, object_id), new = name, changes.get(name)
+                zone = str(new["zone"]) if new else saved[name].zone
+                try:
+                    if kind == "channel":
+                        objects[name] = ChannelName(kind=kind, id=object_id, zone=zone)
+                    elif kind == "variable" and not new and name in self.library.objects:
+                        objects[name] = self.library.objects[name]  # it refers to nothing
+                    else:
+                        whole = new or self._whole(saved[name])
+                        around = Surroundings(self.limits, self._data_folder, library)
+                        objects[name] = check_document(whole, around)
+                    problems.pop(name, None)
+                    unfit_zones.pop(name, None)
+                except QuaylineError as error:
+                    problems[name], unfit_zones[name] = error, zone
+            # A connection may take its password from one that comes after it.
+            waiting = list(problems) if len(problems) < len(waiting) else []
         return Built(library, problems)
 
     def may_use(self, stored: Saved | Deployment, used: Document, other: Library) -> bool:
@@ -114,6 +119,9 @@ class Catalog:
             each for script in reached[1:] for each in references(script) if each.id is None
         )
         return any(REFERENCES[each.check][1] == used.kind for each in computed)
+
+    def _whole(self, stored: Saved | Deployment) -> Json:
+        return with_secrets(stored.document, self.secrets_of(stored))
 
     def _texts_of(self, document: Document) -> list[str]:
         if isinstance(document, PublishedFunctions):

@@ -15,12 +15,8 @@ from quayline.operations.connection_tests import (
     try_connector,
 )
 from quayline.operations.declare import Effect, operation
-from quayline.operations.drafts import (
-    draft_of,
-    redirected_passwords,
-    redirected_tags,
-    stored_before,
-)
+from quayline.operations.drafts import draft_of, stored_before
+from quayline.operations.redirects import redirected_passwords, redirected_tags
 from quayline.operations.saving import Saving
 
 _BESIDE_CONNECTORS = ("kind", "id", "zone", "format", "formatOptions", "cache")

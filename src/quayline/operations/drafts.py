@@ -3,8 +3,6 @@
 import copy
 import json
 import os
-import re
-from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -17,6 +15,7 @@ from quayline.documents.secrets import (
     password_uses,
     recipients,
     secret_leaves,
+    sending,
     take_secrets,
     with_secrets,
 )
@@ -29,9 +28,6 @@ from quayline.operations.catalog import Name
 from quayline.pipeline.plan import Plan
 from quayline.storage.objects import Saved
 from quayline.validation import Leaf, validate
-
-# A TLS key stays here, and so does the password that a listener asks of its callers.
-_NEVER_SENT = re.compile(r"\btls\.key|^source\.connector\.auth\.")
 
 
 @dataclass(repr=False)
@@ -63,6 +59,13 @@ class Draft:
         """Never tell an assistant: it would learn whether a guess at a value was right."""
         before = self.before
         return before is not None and (before.stamp, before.document) == (self.stamp, self.document)
+
+    def clear_password(self, leaf: Leaf) -> None:
+        del leaf.holder[leaf.key]
+        self.secrets.pop(leaf.place, None)
+        self.notes.append(
+            f"{leaf.place} is cleared, as it would go elsewhere; a person must save it again"
+        )
 
     def as_saved(self) -> Saved:
         """For views of it. It has no revision yet."""
@@ -178,10 +181,10 @@ def _limit_assistant(call: Call, draft: Draft, old: Json, *, values_given: bool)
     old_uses = list(password_uses(old)) if before else []
     known = {leaf.place: leaf.value for leaf in old_uses}
     # A function may move within the channel, and take its tags along.
-    allowed = [_sending(leaf, earlier) for leaf in old_uses]
+    allowed = [sending(leaf, earlier) for leaf in old_uses]
     for leaf in list(password_uses(document)):
         is_tagged = not leaf.is_secret or password_tag(leaf.value)
-        if is_tagged and _sending(leaf, now) in allowed:
+        if is_tagged and sending(leaf, now) in allowed:
             continue
         if not leaf.is_secret or (is_tagged and known.get(leaf.place) != leaf.value):
             remedy = "leave the setting and its address as they were, and ask the person"
@@ -189,42 +192,7 @@ def _limit_assistant(call: Call, draft: Draft, old: Json, *, values_given: bool)
             raise ForbiddenError(cause, place=leaf.place, remedy=remedy)
         is_redirected = now.get(owner_of(leaf.place)) != earlier.get(owner_of(leaf.place))
         if is_redirected and (is_tagged or leaf.place in draft.secrets):
-            del leaf.holder[leaf.key]
-            draft.secrets.pop(leaf.place, None)
-            draft.notes.append(
-                f"{leaf.place} is cleared, as it would go elsewhere; a person must save it again"
-            )
-
-
-def redirected_passwords(call: Call, draft: Draft) -> Iterator[InvalidError]:
-    """For each saved password that the draft keeps, but would send somewhere else."""
-    if draft.before is None or not draft.kept_secrets:
-        return
-    library = call.engine.catalog.library
-    now, earlier = recipients(draft.document, library), recipients(draft.before.document, library)
-    for place in draft.kept_secrets:
-        owner = owner_of(place)
-        if now.get(owner) != earlier.get(owner) and not _NEVER_SENT.search(place):
-            cause = "the address or the account has changed, so the saved password is not used"
-            yield InvalidError(cause, place=place, remedy="type it again")
-
-
-def redirected_tags(call: Call, draft: Draft) -> Iterator[InvalidError]:
-    """For each tag that would send another object's password somewhere new."""
-    library = call.engine.catalog.library
-    old = draft.before.document if draft.before else {"kind": draft.name[0]}
-    now, earlier = recipients(draft.document, library), recipients(old, library)
-    allowed = [_sending(leaf, earlier) for leaf in password_uses(old)]
-    for leaf in password_uses(draft.document):
-        if (not leaf.is_secret or password_tag(leaf.value)) and _sending(leaf, now) not in allowed:
-            cause = "a test sends a saved password only to a saved address"
-            yield InvalidError(cause, place=leaf.place, remedy="save first")
-
-
-def _sending(leaf: Leaf, recipients_by_owner: Mapping[str, object]) -> object:
-    """Which password goes where, and how."""
-    owner = owner_of(leaf.place)
-    return leaf.place.removeprefix(owner), leaf.value, recipients_by_owner.get(owner)
+            draft.clear_password(leaf)
 
 
 def _not_through_mcp(place: str) -> ForbiddenError:

@@ -21,9 +21,10 @@ from quayline.formats import FORMATS
 from quayline.limits import MIB
 from quayline.operations.call import Arguments, Call
 from quayline.operations.declare import Effect, operation
-from quayline.operations.drafts import Draft, draft_of, redirected_passwords, stored_before
+from quayline.operations.drafts import Draft, draft_of, stored_before
 from quayline.operations.objects import OnObject
 from quayline.operations.problems import Problem, problems_of
+from quayline.operations.redirects import redirected_passwords
 from quayline.operations.revisions import old_revision
 from quayline.operations.saving import Saving
 from quayline.operations.views import view_with_content

@@ -11,10 +11,11 @@ from quayline.errors import ForbiddenError, ProblemsError, QuaylineError
 from quayline.operations.call import Call
 from quayline.operations.declare import Effect, operation
 from quayline.operations.deploy_gate import DeployGate, Gated
-from quayline.operations.drafts import Draft, draft_of, redirected_passwords
+from quayline.operations.drafts import Draft, draft_of
 from quayline.operations.listed_samples import as_listed, changed_samples
 from quayline.operations.objects import OnObject
 from quayline.operations.paging import Paged
+from quayline.operations.redirects import redirected_passwords
 from quayline.operations.saving import Saving
 from quayline.operations.stages import Staged
 from quayline.operations.views import file_view, is_content, withheld_view
@@ -67,14 +68,13 @@ async def apply_documents(call: Call, arguments: Apply) -> Applied:
             with _gathering(problems, filed.file):
                 drafts.append(draft_of(call, filed.document, from_file=True))
                 drafts[-1].file = filed.file
-                # Else an import and a Test button would send a saved password elsewhere.
-                if call.caller.via == "console":
-                    moved = redirected_passwords(call, drafts[-1])
-                    problems += [each.in_file(filed.file) for each in moved]
         saving = Saving(call, drafts)
         with _gathering(problems, ""):
             saving.check()
         for draft in drafts:
+            if not call.caller.owns_folder:
+                moved = redirected_passwords(call, draft, saving.library)
+                problems += [each.in_file(draft.file) for each in moved]
             with _gathering(problems, draft.file):
                 samples[draft.name] = changed_samples(call, draft)
         if problems:

@@ -15,9 +15,10 @@ from quayline.errors import InvalidError, ProblemsError, StaleRevisionError
 from quayline.operations.call import Arguments, Call, require_current
 from quayline.operations.declare import Effect, operation
 from quayline.operations.deploy_gate import DeployGate, Gated
-from quayline.operations.drafts import Draft, draft_of, redirected_passwords, stored_before
+from quayline.operations.drafts import Draft, draft_of, stored_before
 from quayline.operations.paging import Paged
 from quayline.operations.plain_json import require_plain
+from quayline.operations.redirects import redirected_passwords
 from quayline.operations.saving import Saving
 from quayline.operations.views import is_content, view_with_content, withheld_view, without_values
 from quayline.storage.objects import Saved
@@ -159,8 +160,7 @@ async def save_object(call: Call, arguments: SaveObject) -> SaveResult:
             remedy = "leave revision out to create it"
             raise StaleRevisionError("the object does not exist", remedy=remedy)
         draft = draft_of(call, {key: each for key, each in document.items() if key != "samples"})
-        # An assistant's draft has lost such passwords already.
-        if not call.caller.is_assistant and (moved := list(redirected_passwords(call, draft))):
+        if moved := list(redirected_passwords(call, draft)):
             raise ProblemsError(moved)
         return await save_one(call, draft, arguments.override, dry_run=arguments.dry_run)
 

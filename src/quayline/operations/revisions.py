@@ -15,6 +15,7 @@ from quayline.operations.deploy_gate import Gated
 from quayline.operations.drafts import draft_of
 from quayline.operations.objects import OnObject, SaveResult, save_one
 from quayline.operations.paging import Paged
+from quayline.operations.redirects import clear_redirected_passwords
 from quayline.operations.searching import time_text
 from quayline.operations.views import is_content, without_values
 from quayline.storage.objects import Saved
@@ -98,7 +99,8 @@ class RestoreRevision(Gated, OnObject):
 @operation(Access.FULL, Right.EDIT, Effect.CHANGES, tool=True)
 async def restore_revision(call: Call, arguments: RestoreRevision) -> SaveResult:
     """Saves an old revision as a new one, with the same checks as any save. Samples and passwords
-    stay as they are now, and a channel still has to be deployed."""
+    stay as they are now, but a password is cleared if its address changes. A channel still has to
+    be deployed."""
     async with call.engine.saving:
         current = call.find(arguments.kind, arguments.id)
         require_current(current, arguments.revision)
@@ -107,6 +109,7 @@ async def restore_revision(call: Call, arguments: RestoreRevision) -> SaveResult
         if current.outline.document.get("holdsNoPatientData") is not True:
             document.pop("holdsNoPatientData", None)
         draft = draft_of(call, document)
+        clear_redirected_passwords(call, draft)
         draft.from_assistant = old.from_assistant  # the caller did not write these values
         return await save_one(call, draft, arguments.override, dry_run=arguments.dry_run)
 

@@ -1,7 +1,6 @@
 """What every save does: check each document whole, and all that uses it, then make revisions."""
 
 import asyncio
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,9 +9,7 @@ from quayline.access.callers import Right
 from quayline.documents.base import Document
 from quayline.documents.library import Library
 from quayline.documents.sample import without_withheld_checks
-from quayline.documents.secrets import owner_of, password_uses, recipients
 from quayline.errors import (
-    ForbiddenError,
     InvalidError,
     ProblemsError,
     QuaylineError,
@@ -23,6 +20,7 @@ from quayline.operations.addresses import AddressTeller, listed
 from quayline.operations.call import Call, view_of
 from quayline.operations.catalog import Built
 from quayline.operations.drafts import Draft
+from quayline.operations.redirects import borrowed_passwords, require_passwords_stay
 from quayline.pipeline.plan import Plan
 from quayline.storage.objects import ChannelState, Deployment, NewRevision, Saved
 
@@ -146,6 +144,7 @@ class Saving:
             if draft.name[0] == "channel":
                 whole = draft.whole | {"samples": without_withheld_checks(draft.samples)}
                 draft.plan = engine.catalog.check_channel(whole, "", self._built.library)
+            yield from borrowed_passwords(self.call, draft, self._built.library)
         except QuaylineError as error:
             yield from _flattened(error)
 
@@ -167,7 +166,10 @@ class Saving:
         ]
         users: list[Saved | Deployment] = [*others, *objects.deployments().values()]
         for stored in users if changed else []:
-            self._check_passwords_stay(stored, library)
+            try:
+                require_passwords_stay(self.call, stored, library)
+            except InvalidError as error:
+                yield from self._breaks(stored, error)
             if stored.kind != "channel":
                 continue
             if not any(engine.catalog.may_use(stored, each, library) for each in changed):
@@ -187,18 +189,6 @@ class Saving:
         drafts = [each for each in self.drafts if _changes_library(each)]
         names = [each.name for each in drafts if each.before or each.name[0] != "channel"]
         return [each.objects[name] for name in names for each in libraries if name in each.objects]
-
-    def _check_passwords_stay(self, stored: Saved | Deployment, library: Library) -> None:
-        """Through a variable or a connection, another object's password could go elsewhere."""
-        may_move = stored.kind == "alert" or re.search(r"(?i)\{(?:v|ws-pass)", stored.text)
-        if self.call.caller.is_assistant and may_move:
-            document = stored.document
-            before = recipients(document, self.call.engine.catalog.library)
-            after = recipients(document, library)
-            owners = {owner_of(leaf.place) for leaf in password_uses(document)}
-            if any(before.get(owner) != after.get(owner) for owner in owners):
-                cause = "this would change where a saved password is sent"
-                raise ForbiddenError(cause, remedy="ask the person to make the change")
 
     def _breaks(self, user: Saved | Deployment, error: QuaylineError) -> Iterator[QuaylineError]:
         if self.call.caller.right_in(user.zone) < Right.VIEW:
