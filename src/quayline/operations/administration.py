@@ -8,6 +8,7 @@ from quayline.access.settings import Settings
 from quayline.declarations import Declared, attribute_help
 from quayline.documents.base import Json
 from quayline.errors import InvalidError
+from quayline.operations import rollout
 from quayline.operations.call import Arguments, Call
 from quayline.operations.declare import Effect, administration
 from quayline.operations.paging import Paged
@@ -75,7 +76,7 @@ async def set_setting(call: Call, arguments: SetSetting) -> SettingList:
     settings = call.engine.settings.changed(arguments.key, arguments.value)
     with call.engine.in_charge():
         call.engine.configuration.set_setting(arguments.key, settings.flat()[arguments.key])
-    await call.engine.use_settings(settings)
+    await rollout.use_settings(call.engine, settings)
     return SettingList(settings=_values(call))
 
 

@@ -35,7 +35,7 @@ async def current_alerts(call: Call, channel_id: str | None) -> list[CurrentAler
         is_wanted = channel_id is None or subject[:2] == ("channel", channel_id)
         return subject == ENGINE or (is_wanted and bool(call.viewable([subject])))
 
-    incidents = await call.engine.watching.current() if call.engine.watching else []
+    incidents = await call.engine.duties.watching.current() if call.engine.duties.watching else []
     return [CurrentAlert(**described(each)) for each in incidents if is_shown(each.finding.subject)]
 
 

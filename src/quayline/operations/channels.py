@@ -7,6 +7,7 @@ from typing import Literal
 from quayline.access.callers import Access, Right
 from quayline.declarations import Declared
 from quayline.errors import InvalidError, UnavailableError
+from quayline.operations import rollout
 from quayline.operations.addresses import AddressTeller, listed
 from quayline.operations.alerts import CurrentAlert, current_alerts
 from quayline.operations.call import Call, OnChannel, view_of
@@ -173,7 +174,7 @@ async def _deploy(call: Call, saved: Saved, override: bool) -> None:
         raise UnavailableError(
             "something that the channel uses has just changed", remedy="try again"
         )
-    state = await engine.deploy(plan)
+    state = await rollout.deploy(engine, plan)
     engine.unfit.pop(saved.id, None)
     with engine.in_charge():
         engine.configuration.objects.set_deployment(saved.id, saved.revision, state)

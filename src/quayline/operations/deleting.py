@@ -10,6 +10,7 @@ from quayline.declarations import Declared
 from quayline.documents.library import can_see
 from quayline.documents.published import PublishedFunctions
 from quayline.errors import InvalidError, QuaylineError
+from quayline.operations import rollout
 from quayline.operations.call import Call, require_current, view_of
 from quayline.operations.catalog import Built, scripts_in
 from quayline.operations.declare import Effect, operation
@@ -115,11 +116,11 @@ async def _delete(call: Call, saved: Saved, built: Built) -> None:
     engine = call.engine
     objects = engine.configuration.objects
     if saved.kind == "channel":
-        async with engine.changing[saved.id], engine.without_channel(saved.id):
+        async with engine.changing[saved.id], engine.running.without(saved.id):
             await _finished_messages(call, saved)  # one may have come in meanwhile
             await asyncio.to_thread(engine.store.remove_channel, saved.id, engine.guard)
-            await engine.change_library(built, {}, lambda: objects.delete(saved))
+            await rollout.change_library(engine, built, {}, lambda: objects.delete(saved))
         engine.unfit.pop(saved.id, None)
         engine.stopped_changes.pop(saved.id, None)
     else:
-        await engine.change_library(built, {}, lambda: objects.delete(saved))
+        await rollout.change_library(engine, built, {}, lambda: objects.delete(saved))

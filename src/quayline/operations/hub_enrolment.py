@@ -117,7 +117,7 @@ async def leave_hub(call: Call, arguments: Arguments) -> HubLink:
     """Closes the link and forgets the Hub. Coming back takes a new code."""
     _enrolment(call)
     Enrolment.forget(call.engine.configuration)
-    call.engine.follow_hub()
+    call.engine.duties.follow_hub()
     return _shown(call)
 
 
@@ -136,12 +136,12 @@ def _require_no_hub(call: Call) -> None:
 
 def _changed(call: Call, enrolment: Enrolment) -> HubLink:
     enrolment.store(call.engine.configuration)
-    call.engine.follow_hub()
+    call.engine.duties.follow_hub()
     return _shown(call)
 
 
 def _shown(call: Call) -> HubLink:
-    enrolment, uplink = Enrolment.stored(call.engine.configuration), call.engine.uplink
+    enrolment, uplink = Enrolment.stored(call.engine.configuration), call.engine.duties.uplink
     shown = HubLink(state="none", content_switch=call.engine.settings.mcp.return_message_content)
     if enrolment is None:
         return shown

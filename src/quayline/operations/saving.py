@@ -16,6 +16,7 @@ from quayline.errors import (
     StaleRevisionError,
     suggest,
 )
+from quayline.operations import rollout
 from quayline.operations.addresses import AddressTeller, listed
 from quayline.operations.call import Call, view_of
 from quayline.operations.catalog import Built
@@ -113,7 +114,9 @@ class Saving:
 
         engine = self.call.engine
         # A caller who hangs up must not leave the workers changed and the configuration not.
-        return await asyncio.shield(engine.change_library(self._built, self.running, store))
+        return await asyncio.shield(
+            rollout.change_library(engine, self._built, self.running, store)
+        )
 
     def _store(self, draft: Draft) -> Saved:
         engine = self.call.engine

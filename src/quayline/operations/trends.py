@@ -44,7 +44,7 @@ class TrendLines(Declared):
 async def get_trends(call: Call, arguments: GetTrends) -> TrendLines:
     """Gives rates, and the depths of queues, at up to 60 times in the last minutes. They begin
     when the engine started."""
-    wanted, watching = arguments.channel_id, call.engine.watching
+    wanted, watching = arguments.channel_id, call.engine.duties.watching
     names = [each.id for each in call.visible("channel")] if wanted is None else [wanted]
     readings = watching.trends.over(arguments.minutes * 60, _MOST_POINTS) if watching else []
     steps = list(pairwise(readings))
