@@ -24,10 +24,10 @@ def node(postgres, monkeypatch):
     url = postgres.new_database()
     with ExitStack() as stack:
 
-        def named(name, database=url):
+        def named(name, database=url, kind="configuration"):
             monkeypatch.setenv("PGAPPNAME", name)
             store = stack.enter_context(closing(PostgresStore(database)))
-            store.open("configuration")
+            store.open(kind)
             return store, stack.enter_context(closing(Registry(store.server)))
 
         yield named
@@ -86,3 +86,14 @@ def test_a_node_of_another_release_is_refused_while_others_run(node):
         south.join("south", "1.1", HOUR)
     north.leave(term)
     assert south.join("south", "1.1", HOUR) > term
+
+
+def test_another_release_migrates_nothing_under_running_nodes(node):
+    store, north = node("north")
+    north.join("north", "0.0.0", HOUR)
+    with pytest.raises(InvalidError, match=r"running nodes have Quayline 0\.0\.0"):
+        node("south", kind="audit")
+    assert store.schema("audit").version() == 0
+    lapse(store, "north")
+    node("south", kind="audit")
+    assert store.schema("audit").version()

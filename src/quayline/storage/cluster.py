@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from quayline.errors import InvalidError
 from quayline.storage.database import Row
 
 Guard = tuple[str, Row]
@@ -15,6 +16,11 @@ TERM_STANDS = "EXISTS (SELECT 1 FROM quayline.nodes WHERE term = {})"
 # A restored copy of the database has the same rows, and may be on the same server.
 ITS_SESSIONS = "pg_stat_activity WHERE application_name = sessions AND datname = current_database()"
 IS_CONNECTED = f"EXISTS (SELECT 1 FROM {ITS_SESSIONS})"
+# After the server's restart every node is overdue, through no fault of its own.
+IS_OVERDUE = "greatest(renewed_at, pg_postmaster_start_time()) + lease < clock_timestamp()"
+# Each release asks this before it migrates, so these columns must stay as they are.
+OTHER_RELEASES = f"""SELECT release FROM quayline.nodes
+    WHERE release != ? AND {IS_CONNECTED} AND NOT {IS_OVERDUE}"""
 
 
 class Member(NamedTuple):
@@ -37,6 +43,11 @@ class Roster(NamedTuple):
     @property
     def leader(self) -> int | None:
         return next(iter(self.members), None)
+
+
+def mixed_releases(theirs: str, ours: str) -> InvalidError:
+    cause = f"the running nodes have Quayline {theirs}, and this one has {ours}"
+    return InvalidError(cause, remedy="stop them all, then start each upgraded")
 
 
 def lease_guard(channel_id: str, fence: int) -> Guard:

@@ -8,11 +8,14 @@ from quayline.errors import InvalidError
 from quayline.storage.cluster import (
     CHANGES,
     IS_CONNECTED,
+    IS_OVERDUE,
     ITS_SESSIONS,
+    OTHER_RELEASES,
     Lease,
     Member,
     Roster,
     leader_guard,
+    mixed_releases,
 )
 from quayline.storage.database import Row, StorageError
 from quayline.storage.postgres.pools import BlockingPool
@@ -22,11 +25,9 @@ from quayline.storage.postgres.session import COMMON, DURABLY, ONCE, Step
 _ANNOUNCE: Step = (f"SELECT FROM pg_notify('{CHANGES}', '')", ONCE)
 _IS_OURS = "sessions = current_setting('application_name')"
 
-# After the server's restart every node is overdue, through no fault of its own.
 _END_OVERDUE = f"""
     WITH ended AS (
-        DELETE FROM nodes
-        WHERE greatest(renewed_at, pg_postmaster_start_time()) + lease < clock_timestamp()
+        DELETE FROM nodes WHERE {IS_OVERDUE}
         RETURNING name, sessions),
     noted AS (
         INSERT INTO lost_nodes SELECT name, clock_timestamp() FROM ended
@@ -64,10 +65,8 @@ class Registry:
         self.end_overdue()
         for (term,) in self._change((_JOIN, [(name, name, release, lease_seconds)])):
             return int(term)
-        statement = f"SELECT release FROM nodes WHERE release != ? AND {IS_CONNECTED}"
-        for (other,) in self._run(statement, release):
-            cause = f"the running nodes have Quayline {other}, and this one has {release}"
-            raise InvalidError(cause, remedy="stop them all, then start each upgraded")
+        for (other,) in self._run(OTHER_RELEASES, release):
+            raise mixed_releases(other, release)
         cause = f'a running node is named "{name}"'
         taken = NameTakenError(cause, place="--name", remedy="give each node its own")
         for (renewed_at,) in self._run("SELECT renewed_at FROM nodes WHERE name = ?", name):

@@ -1,12 +1,13 @@
 """All of an engine's storage in one PostgreSQL database."""
 
 from functools import partial
+from importlib.metadata import version
 from typing import Any
 
 import psycopg
 
 from quayline.errors import UnavailableError
-from quayline.storage.cluster import Guard
+from quayline.storage.cluster import OTHER_RELEASES, Guard, mixed_releases
 from quayline.storage.database import migrations
 from quayline.storage.folder import DataFolder, write_privately
 from quayline.storage.postgres.channel_schema import ChannelSchema
@@ -94,10 +95,13 @@ class PostgresStore:
         return Schema(self._for_the_rest, COMMON, sync_each_commit=True)
 
     def _check(self) -> None:
+        if self.common.version():  # a migration would pull the tables from under running nodes
+            for (other,) in self.common.run(OTHER_RELEASES, (ours := version("quayline"),)):
+                raise mixed_releases(other, ours)
         self.common.migrate()
         newest = "SELECT kind, max(version), min(name) FROM parts GROUP BY kind"
-        for kind, version, name in self.common.run(newest):
-            if version > len(migrations(kind)):
+        for kind, stored, name in self.common.run(newest):
+            if stored > len(migrations(kind)):
                 raise too_new(name)
         if self.note(MOVING) is not None:
             remedy = "let quayline move-to-postgresql finish, or run it again"
