@@ -103,6 +103,13 @@ def test_trouble_that_comes_and_goes_is_one_incident_until_it_grows_tenfold(scen
     assert scene.after(1, errors(10))[0].startswith("Alert: channel adt: 10 in")
 
 
+def test_a_node_is_told_of_once_it_has_been_lost_for_a_minute(scene):
+    lost, told = {"south": scene.now.timestamp()}, "engine: the node south is lost"
+    assert scene.after(0.5, lost_nodes=lost) == []
+    assert scene.after(0.5, lost_nodes=lost) == [f"Alert: {told}"]
+    assert scene.after(1) + scene.after(1) == [f"All clear: {told}"]
+
+
 def test_a_restart_neither_forgets_nor_repeats(scene):
     scene.set_alert(when={"faultMinutes": None})
     assert len(scene.after(0, errors(1))) == 1

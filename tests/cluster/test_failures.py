@@ -38,6 +38,10 @@ def test_nothing_is_lost_or_reordered_while_nodes_die_freeze_and_lose_their_data
         nodes = cluster.patiently("get_status", cluster.others(node)[0])["nodes"]
         return {each["name"]: each["state"] for each in nodes}.get(node.name)
 
+    def alerts(without):
+        status = cluster.patiently("get_status", cluster.others(without)[0])
+        return [each["text"] for each in status.get("alerts", ())]
+
     def serving():
         return sum(bool(node.is_serving()) for node in cluster.nodes.values())
 
@@ -64,6 +68,9 @@ def test_nothing_is_lost_or_reordered_while_nodes_die_freeze_and_lose_their_data
             (killed := cluster.holder("reference")).kill()
             all_goes_on()
             eventually(lambda: state_of(killed), "lost", seconds=120)
+            killed.store.common.run("UPDATE lost_nodes SET lost_at = lost_at - interval '1 minute'")
+            alert = f"the node {killed.name} is lost"
+            eventually(lambda: any(alert in each for each in alerts(killed)), seconds=120)
             killed.launch()
             cluster.is_whole()
 
