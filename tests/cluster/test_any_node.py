@@ -17,6 +17,7 @@ from tests.support.cluster import Cluster, Node, SteadyFeed
 from tests.support.console import serious_faults
 from tests.support.engine import RefusedError, eventually, free_port
 from tests.support.hl7 import admission
+from tests.support.instruments import downloads, results, upload
 from tests.support.oauth import OAuthClient, knock
 from tests.support.peers import Sender, ack, code_of
 
@@ -117,9 +118,22 @@ def test_an_http_source_answers_on_every_node(cluster, live):
         assert (answer.status_code, code_of(answer.content)) == (200, "AA")
 
 
+def test_an_instrument_that_gets_orders_can_connect_only_where_they_are_sent(cluster, follower):
+    source = {"type": "astm", "port": free_port()}
+    follower.deploy(document := channel(source=source, format="astm"))
+    assert listening(cluster, document) == list(cluster.nodes)
+    follower.deploy(document | {"nodes": [destination({"type": "astm", "mode": "source"})]})
+    holder = cluster.holder(document["id"])
+    assert listening(cluster, document) == [holder.name]
+    with socket.create_connection((holder.address, port_of(document)), 60) as connection:
+        assert upload(connection, results(1))
+        assert next(downloads(connection)) == results(1)
+    follower.control(document["id"], "stop")
+
+
 def test_channels_spread_and_hand_messages_over_between_nodes(cluster, follower, live, receiver):
     chain = [live(source={"connector": {"type": "channel"}})]
-    for _ in range(2):
+    for _ in range(4):  # of which two may only make the nodes' shares level
         chain.append(channel(destination({"type": "channel", "channelId": chain[-1]["id"]})))
         follower.deploy(chain[-1])
     assert {cluster.holder(each["id"]).name for each in chain} == set(cluster.nodes)
@@ -267,6 +281,38 @@ def test_a_schedule_and_a_poller_run_on_one_node_only(follower, live, receiver, 
     follower.control(document["id"], "stop")
     assert len(set(seconds := runs.read_text().split())) == len(seconds)
     assert receiver.ids == ["1"]
+
+
+def test_a_cron_time_within_a_takeover_is_made_up_once(cluster, live, receiver):
+    def adding(name):
+        made = f"const made = qie.createHL7Message(); made.setValue('MSH-10', '{name}');"
+        return {"cron": "0 0 0 29 2 ?", "script": f"{made} qie.addInboundMessage(made);"}
+
+    def miss_many_runs():
+        statement = "UPDATE node_state SET value = '1' WHERE node = '@@cron'"
+        holder.stored(document["id"], statement)
+
+    def next_run():
+        status = cluster.patiently("get_status", channelId=document["id"])["channels"][0]
+        return next((each.get("nextRun", "") for each in status.get("scheduledScripts", ())), "")
+
+    document = live(
+        source={"connector": {"type": "script", **adding("polled")}},
+        scheduledScripts=[{"id": "leap", "when": "cron", **adding("scheduled")}],
+    )
+    holder, planned = cluster.holder(document["id"]), next_run()
+    miss_many_runs()
+    holder.stop()
+    eventually(lambda: sorted(receiver.ids), ["polled", "scheduled"], seconds=120)
+    holder.launch()
+    cluster.is_whole()
+    eventually(cluster.is_even, seconds=120)
+
+    cluster.patiently("control_channel", channelId=document["id"], action="pause")
+    miss_many_runs()
+    cluster.patiently("control_channel", channelId=document["id"], action="start")
+    eventually(next_run, planned)
+    assert cluster.leader().status(document["id"])["received"] == 2
 
 
 def test_a_second_node_of_one_name_is_refused(cluster, tmp_path):

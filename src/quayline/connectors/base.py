@@ -107,6 +107,9 @@ class Inbox(Protocol):
 
     async def bookmarks(self) -> dict[str, Any]: ...
 
+    async def due(self, cron: str, done: float | None) -> float:
+        """When to poll next, which is in the past if a poll was missed. `done` was just made."""
+
     def report(self, fault: str | None) -> None:
         """Show what keeps the source from working, in words that never derive from content."""
 
@@ -263,6 +266,11 @@ class DestinationSettings(ConnectorSettings):
     def batching(self) -> Batching | None:
         """If there is one, `open` gives a `BatchDestination`."""
         return None
+
+    @property
+    def uses_sources_connection(self) -> bool:
+        """If so, a cluster opens the channel's listener only on the node that runs the channel."""
+        return False
 
     def open(self, services: Services) -> Destination:
         """Called once for each lane, which sends one message at a time."""

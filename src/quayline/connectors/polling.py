@@ -2,14 +2,14 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
 from quayline.connectors.base import Cron, Inbox, Seconds, SourceSettings
-from quayline.errors import QuaylineError
-from quayline.expressions.cron import next_run
+from quayline.errors import QuaylineError, UnavailableError
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +29,9 @@ class PollSettings(SourceSettings):
 
 class Polling:
     """A `Source`. `poll` gives a fault to show, if any, and should end soon once `stopping`."""
+
+    keeps_its_place = False
+    """A second poll then takes only what the first left, so one that a stop cut short is owed."""
 
     def __init__(
         self, settings: PollSettings, inbox: Inbox, poll: Callable[[], Awaitable[str | None]]
@@ -50,13 +53,26 @@ class Polling:
             await asyncio.wait([self._task])
 
     async def _poll_until_stopped(self) -> None:
-        cron = self._settings.cron
-        due = next_run(cron) if cron else 0.0
+        if cron := self._settings.cron:
+            await self._poll_at_times(cron)
+        while not self.stopping.is_set():
+            await self._poll_once()
+            await self._sleep_until(time.time() + self._settings.poll_seconds)
+
+    async def _poll_at_times(self, cron: str) -> None:
+        due = await self._due(cron, None)
         while await self._sleep_until(due):
-            is_away = await self._poll_once()
-            # A daily poll that meets an outage must not wait another day.
-            pause = _SECONDS_TO_RETRY if cron else self._settings.poll_seconds
-            due = next_run(cron, due) if cron and not is_away else time.time() + pause
+            if await self._poll_once():  # a daily poll that meets an outage must not wait a day
+                due = time.time() + _SECONDS_TO_RETRY
+            elif not (self.keeps_its_place and self.stopping.is_set()):
+                due = await self._due(cron, due)
+
+    async def _due(self, cron: str, done: float | None) -> float:
+        while True:
+            with suppress(UnavailableError):
+                return await self._inbox.due(cron, done)
+            if not await self._sleep_until(time.time() + 1):
+                return math.inf
 
     async def _poll_once(self) -> bool:
         try:

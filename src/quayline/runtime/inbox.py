@@ -23,6 +23,7 @@ from quayline.runtime.group_commit import GroupCommit, Waiters
 from quayline.runtime.host import Host
 from quayline.runtime.runners import Deaths, RunnerDiedError
 from quayline.runtime.schedule import run_alone
+from quayline.runtime.timetable import POLLING, Timetable
 from quayline.storage.queues import BATCH_COUNT, Arrival, NodeStates
 from quayline.storage.writes import HAND_OVER
 
@@ -154,6 +155,9 @@ class ChannelInbox:
 
     async def bookmarks(self) -> dict[str, Any]:
         return await self._context.queues.state(SOURCE)
+
+    async def due(self, cron: str, done: float | None) -> float:
+        return await Timetable(self._context.queues).due((POLLING, cron), done)
 
     def report(self, fault: str | None) -> None:
         if fault and fault != self.source_fault:

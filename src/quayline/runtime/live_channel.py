@@ -20,6 +20,7 @@ from quayline.runtime.rework import Rework
 from quayline.runtime.router import Router
 from quayline.runtime.schedule import Schedule
 from quayline.runtime.status import Activity
+from quayline.runtime.timetable import Timetable, jobs_of
 from quayline.storage.objects import ChannelState
 from quayline.storage.queues import Queues
 from quayline.storage.writes import HAND_OVER
@@ -37,6 +38,7 @@ class LiveChannel:
         self._state = ChannelState.STOPPED
         self._router = Router(self._context)
         self._schedule = Schedule(self._context)
+        self._timetable = Timetable(self.queues)
         self.rework = Rework(self._context, self.inbox)
         self._pruner = Pruner(self._context)
         self._outboxes: dict[str, Outbox] = {}
@@ -71,6 +73,8 @@ class LiveChannel:
         await self._restoring.stop()
         before = self._state
         try:
+            if state is ChannelState.STARTED and state not in (before, self._wanted):
+                await self._timetable.begin_afresh(jobs_of(self._context.plan.channel))
             await self._become(state)
         except QuaylineError:
             await self._become(before)
@@ -164,6 +168,7 @@ class LiveChannel:
             await self._schedule.before_start(
                 plan, [each for each in plan.channel.scheduled_scripts if each in new]
             )
+        await self._timetable.begin_afresh(jobs_of(plan.channel) - jobs_of(old))
         await self._replace_source(plan)
         kept = plan.channel.destinations
         changed = [node for node, each in old.destinations.items() if kept.get(node) != each]

@@ -2,9 +2,9 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Sequence
 from contextlib import nullcontext
-from datetime import datetime
 from enum import StrEnum
 from itertools import takewhile
 from typing import Any
@@ -13,8 +13,7 @@ from quayline.connectors.base import Batching
 from quayline.connectors.channel import ChannelDestinationSettings
 from quayline.documents.nodes import DestinationNode
 from quayline.errors import InvalidError
-from quayline.expressions.cron import compile_cron
-from quayline.expressions.zones import local_zone
+from quayline.expressions.cron import first_after
 from quayline.pipeline.failures import Facts, Failure, FailureKind
 from quayline.pipeline.order_keys import are_comparable
 from quayline.pipeline.outcomes import Outcome
@@ -74,7 +73,7 @@ class Outbox:
     def start(self) -> None:
         batching = self._settings.connector.batching
         if batching and batching.cron and not self._timer:
-            self._timer = Timer(self.name, batching.cron, self.send_now)
+            self._timer = Timer.from_now(self.name, batching.cron, self.send_now)
         self.chore.start()
 
     async def stop(self) -> None:
@@ -248,9 +247,7 @@ class Outbox:
         """Its time may have come while the channel was stopped, or the destination paused."""
         if not (batching.cron and (since := await self._queues.oldest(self.node))):
             return False
-        zone = local_zone()
-        due = compile_cron(batching.cron).next_after(datetime.fromtimestamp(since, zone))
-        return due is not None and due.timestamp() <= datetime.now(zone).timestamp()
+        return first_after(batching.cron, since) <= time.time()
 
     async def _settle(self, lane: Lane, changes: dict[str, Any]) -> Delivery:
         assert lane.unsettled

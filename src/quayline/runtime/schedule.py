@@ -11,34 +11,47 @@ from functools import partial
 from quayline.connectors.polling import LONGEST_NAP
 from quayline.documents.channel_state import ScheduledScript
 from quayline.errors import UnavailableError
-from quayline.expressions.cron import next_run
+from quayline.expressions.cron import first_after
 from quayline.expressions.zones import local_zone
 from quayline.pipeline.failures import EXPLANATIONS, Failure
 from quayline.pipeline.plan import Plan
 from quayline.runtime.channel_context import ChannelContext
 from quayline.runtime.chore import Chore
 from quayline.runtime.status import ScheduleStatus
+from quayline.runtime.timetable import Timetable
 from quayline.scripting.changes import LogLine
 
 log = logging.getLogger(__name__)
 
 _BEGUN = "@begun"
 """Names the stored state that tells when each script last began."""
-_MOST_CLOCKS_DIFFER = 60
 
 
 class Timer:
     """Does something at each time of a cron string. Times that pass meanwhile are skipped."""
 
     def __init__(
-        self, name: str, cron: str, work: Callable[[], Awaitable[object]], after: float = 0
+        self,
+        name: str,
+        work: Callable[[], Awaitable[object]],
+        due: float,
+        following: Callable[[float], Awaitable[float]],
     ) -> None:
+        """`following` is given the time that is done, and gives the next."""
         self.chore = Chore(name, self._step)
-        self._cron = cron
+        self._following = following
+        self._is_done = False
         self._work = work
         self._alarm: asyncio.TimerHandle | None = None
-        self.due = next_run(cron, after)
+        self.due = due
         self.chore.start()
+
+    @classmethod
+    def from_now(cls, name: str, cron: str, work: Callable[[], Awaitable[object]]) -> "Timer":
+        async def following(done: float) -> float:
+            return first_after(cron, max(time.time(), done))
+
+        return cls(name, work, first_after(cron, time.time()), following)
 
     async def stop(self) -> None:
         await self.chore.stop()
@@ -50,8 +63,11 @@ class Timer:
             loop = asyncio.get_running_loop()
             self._alarm = loop.call_later(min(left, LONGEST_NAP), self.chore.wake)
             return False
-        await self._work()
-        self.due = next_run(self._cron, self.due)
+        if not self._is_done:
+            await self._work()
+            self._is_done = True
+        self.due = await self._following(self.due)
+        self._is_done = False
         return True
 
 
@@ -82,11 +98,8 @@ class Schedule:
             await self._timers.pop(script).stop()
         for script in set(wanted) - self._timers.keys():
             name = f"script {script.id} of channel {self._context.channel_id}"
-            # A node whose clock is ahead of ours may have made the run that is due next.
-            begun = (await self._context.queues.state(_BEGUN)).get(script.id, 0)
-            after = begun if begun < time.time() + _MOST_CLOCKS_DIFFER else 0
-            work = partial(self._run, script.id)
-            self._timers[script] = Timer(name, script.cron or "", work, after)
+            due = partial(Timetable(self._context.queues).due, (script.id, script.cron or ""))
+            self._timers[script] = Timer(name, partial(self._run, script.id), await due(), due)
 
     def status(self) -> tuple[ScheduleStatus, ...]:
         def of(script: ScheduledScript) -> ScheduleStatus:

@@ -74,6 +74,10 @@ class AstmDestinationSettings(SocketDestinationSettings):
             remedy = "leave out host, port and tls"
             raise InvalidError("this mode uses the source's connection", remedy=remedy)
 
+    @property
+    def uses_sources_connection(self) -> bool:
+        return self.mode == "source"
+
     def addresses(self) -> list[str]:
         if self.mode == "source":
             return ["sends by ASTM to the instrument that is connected to the source"]

@@ -28,6 +28,8 @@ class _Batch(NamedTuple):
 
 
 class FollowingPoller(Poller):
+    keeps_its_place = True
+
     def __init__(self, settings: DatabaseSourceSettings, inbox: Inbox, cursor: Cursor) -> None:
         super().__init__(settings, inbox)
         self._cursor = cursor

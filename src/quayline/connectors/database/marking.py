@@ -17,6 +17,8 @@ _UNMARKED = "unmarkedRows"
 
 
 class MarkingPoller(Poller):
+    keeps_its_place = True
+
     def __init__(self, settings: DatabaseSourceSettings, inbox: Inbox, mark: str) -> None:
         super().__init__(settings, inbox)
         self._mark = mark

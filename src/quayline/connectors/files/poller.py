@@ -49,6 +49,7 @@ class _Origin(NamedTuple):
 class FilePoller:
     def __init__(self, settings: "FolderSource", inbox: Inbox) -> None:
         self.polling = Polling(settings, inbox, self._poll)
+        self.polling.keeps_its_place = True
         self._settings = settings
         self._inbox = inbox
         data_folder = inbox.services.data_folder

@@ -1,7 +1,6 @@
 """Cron strings that mean what they mean to Quartz or, with five fields, to Unix cron."""
 
 import math
-import time
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -42,8 +41,7 @@ def compile_cron(expression: str) -> Cron:
     return Cron(expression, tuple(schedules))
 
 
-def next_run(expression: str, after: float = 0) -> float:
-    """The first run after now, and after `after`, by the server's clocks. Infinity if none."""
-    moment = datetime.fromtimestamp(max(time.time(), after), local_zone())
-    following = compile_cron(expression).next_after(moment)
+def first_after(expression: str, moment: float) -> float:
+    """The first run after a moment, by the server's clocks. Infinity if there is none."""
+    following = compile_cron(expression).next_after(datetime.fromtimestamp(moment, local_zone()))
     return following.timestamp() if following else math.inf

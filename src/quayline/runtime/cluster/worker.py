@@ -71,7 +71,9 @@ class NodeWorker(Worker):
         await self._release(channel_id)
         doorway.context.plan = plan
         if fence is None:
-            await doorway.keep_open(listener)
+            destinations = plan.channel.destinations.values()
+            is_tied = any(each.connector.uses_sources_connection for each in destinations)
+            await doorway.keep_open(None if is_tied else listener)
         else:
             await doorway.close_unless(listener)
             await super().restore(plan, state, fence)
