@@ -50,6 +50,10 @@ def test_a_saved_password_is_never_shown_nor_sent_to_a_changed_address(open_cons
         expect(page.get_by_text("It works")).to_be_visible()
         assert other.seen[-1].headers["Authorization"] == "Bearer typed"
 
+    from_menu(page, "More actions", "Duplicate")
+    expect(field(page, "Id")).to_have_value("fhir-copy")
+    expect(field(page, "Token")).to_have_attribute("placeholder", "Type it, or {v:name}")
+
 
 def test_a_table_of_100000_rows_is_imported_found_in_and_edited(open_console, engine):
     rows = [[f"{number:06}", f"Zoë {number}"] for number in range(100_000)]

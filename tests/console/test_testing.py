@@ -30,7 +30,7 @@ def test_a_sample_is_pasted_edited_and_deleted(open_console, engine):
     expect(dialog.get_by_text("Paste a message here.")).to_be_visible()
     dialog.get_by_role("textbox", name="Message").fill("0074WES")
     press(dialog, "Add")
-    expect(page.get_by_role("button", name="one bed")).to_contain_text("From the console")
+    expect(page.get_by_role("button", name="one bed")).to_contain_text("From a person")
     page.get_by_role("treeitem").click()
     expect(page.get_by_role("treeitem", name="ward")).to_contain_text("4WES")
     assert serious_faults(page) == []

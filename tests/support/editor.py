@@ -12,7 +12,6 @@ def field(scope, name):
 def write(editor, text):
     """Replaces a code editor's text by keys, as the editor keeps a selection of its own."""
     editor.press("Control+a")
-    editor.press("Delete")
     editor.page.keyboard.insert_text(text)
 
 

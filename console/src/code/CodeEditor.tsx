@@ -14,6 +14,7 @@ import {
 } from "@codemirror/view";
 import { type Ref, useEffect, useEffectEvent, useImperativeHandle, useRef, useState } from "react";
 import { appearance, type Language } from "./appearance";
+import { typingOver } from "./typingOver";
 
 export interface Mark {
   /** Both count from 1. */
@@ -61,7 +62,7 @@ export function CodeEditor(props: CodeEditorProps) {
       doc: current(),
       extensions: [
         appearance(language, label),
-        [lineNumbers(), highlightSpecialChars(), history(), placeholder(hint ?? "")],
+        [lineNumbers(), highlightSpecialChars(), history(), placeholder(hint ?? ""), typingOver],
         isCode ? [bracketMatching(), closeBrackets(), indentOnInput(), autocompletion()] : [],
         keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap]),
         isCode && !readOnly ? keymap.of([indentWithTab]) : [],

@@ -20,7 +20,10 @@ export function ConflictDialog({ draft, onRecreate }: { draft: Draft; onRecreate
     >
       <Stack gap="sm">
         {isDeleted ? (
-          <Text size="sm">Your version is still here.</Text>
+          <Text size="sm">
+            Your version is still here, but its saved passwords
+            {draft.kind === "channel" && ", samples, messages"} and history are gone.
+          </Text>
         ) : (
           <Theirs draft={draft} theirs={conflict} />
         )}

@@ -4,6 +4,7 @@ import { IconCopy, IconDots, IconDownload, IconRestore, IconTrash } from "@table
 import { useNavigate } from "react-router";
 import { call } from "../api/client";
 import { refresh } from "../api/hooks";
+import { same, withoutPasswords } from "../forms/json";
 import { addressOfList, addressOfNew } from "../library/addresses";
 import { startOf } from "../library/kinds";
 import type { Kind } from "../library/outlines";
@@ -22,8 +23,11 @@ export function ObjectMenu({ draft, document, dirty, readOnly }: Editing) {
 
   const duplicate = async () => {
     const copy = await openDraft(person.user, kind, startOf(kind, person));
-    copy.replace({ ...document, id: `${id}-copy` });
+    const copied = withoutPasswords(document);
+    copy.replace({ ...copied, id: `${id}-copy` });
     await navigate(addressOfNew(kind));
+    if (!same(copied, document)) notifyDone("Saved passwords are not copied. Type them again.");
+    if (kind === "channel") notifyDone(`The samples stay with ${id}.`);
   };
   const remove = async (id: string) => {
     const { storedMessages } = await call("delete_object", { kind, id, dryRun: true });

@@ -27,6 +27,7 @@ function RemovableWire(wire: EdgeProps<Wire>): ReactNode {
           size={20}
           radius="xl"
           className="unlink nopan"
+          tabIndex={-1} // else every link comes before the first node; Next nodes serves the keyboard
           data-near={isNear || undefined}
           data-link={JSON.stringify(link)}
           style={{ left: middle.x - 10, top: middle.y - 6 }}

@@ -1,6 +1,6 @@
 // An object as it is being edited: its undo history, its copy in the browser, and its saving.
 import { ApiError, call, type Result } from "../api/client";
-import { isObject, type Json, keysOf, same } from "../forms/json";
+import { isObject, type Json, keysOf, same, withoutPasswords } from "../forms/json";
 import type { Problem } from "../forms/problems";
 import type { Kind } from "../library/outlines";
 import { keep } from "./keeping";
@@ -147,7 +147,8 @@ export class Draft {
   }
 
   recreate() {
-    this.store({ revision: undefined, conflict: undefined });
+    const document = withoutPasswords(this.state.document);
+    this.store({ document, revision: undefined, conflict: undefined });
     return this.save();
   }
 

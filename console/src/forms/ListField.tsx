@@ -20,6 +20,7 @@ export function ListField(props: FieldProps & { items: Schema }) {
   const noun = name.endsWith("s") ? nounOf(name).slice(0, -1) : "entry";
   const [open, setOpen] = useState<number | null>(items.length === 1 ? 0 : null);
   const [dragged, setDragged] = useState<number | null>(null);
+  const [over, setOver] = useState<number | null>(null);
 
   const put = (changed: unknown[], opening: number | null) => {
     onChange(changed.length > 0 ? changed : undefined);
@@ -35,8 +36,17 @@ export function ListField(props: FieldProps & { items: Schema }) {
     const title = `${noun} ${index + 1}`;
     const own = underItem(problems, items, index);
     const change = (changed: unknown) => onChange(items.with(index, changed ?? ""));
+    const isTarget = dragged !== null && over === index && dragged !== index;
+    const landing = isTarget ? (dragged < index ? "after" : "before") : undefined;
     return (
-      <Paper withBorder key={index} role="group" aria-label={title} className="item">
+      <Paper
+        withBorder
+        key={index}
+        role="group"
+        aria-label={title}
+        className="item"
+        data-landing={landing}
+      >
         <Group
           gap={2}
           wrap="nowrap"
@@ -44,6 +54,7 @@ export function ListField(props: FieldProps & { items: Schema }) {
           draggable={!readOnly}
           onDragStart={() => setDragged(index)}
           onDragEnd={() => setDragged(null)}
+          onDragEnter={() => setOver(index)}
           onDragOver={(event) => dragged !== null && event.preventDefault()}
           onDrop={() => dragged !== null && move(dragged, index)}
         >
@@ -152,8 +163,8 @@ function gistOf(item: unknown) {
   const { type: _, description, ...others } = objectOf(item);
   const parts = Object.entries(others).map(([key, value], index) => {
     const values = [value].flat();
-    if (value === true || values.some(isObject)) return key;
-    return `${index > 0 ? `${key} ` : ""}${values.join(", ")}`;
+    if (value === true || values.some(isObject)) return nounOf(key);
+    return `${index > 0 ? `${nounOf(key)} ` : ""}${values.join(", ")}`;
   });
   return (textOf(description) || parts.join(" · ")).slice(0, 100);
 }

@@ -26,6 +26,13 @@ export function withKey(holder: Json, key: string, value: unknown): Json {
   return value === undefined ? others : { ...holder, [key]: value };
 }
 
+/** For a new object, behind whose placeholders nothing would be saved. */
+export function withoutPasswords(document: Json): Json {
+  return JSON.parse(JSON.stringify(document), function (this: unknown, _, value) {
+    return value === WITHHELD && !Array.isArray(this) ? undefined : value;
+  });
+}
+
 export function keysOf(...holders: Json[]) {
   return [...new Set(holders.flatMap(Object.keys))];
 }

@@ -10,7 +10,6 @@ const NAMES = new Map(
     auth: "Authentication",
     email: "E-mail",
     in: "Is one of",
-
     not: "Turn the result round",
     oauth2: "OAuth 2",
     share: "Windows share",
@@ -47,10 +46,11 @@ const GIVES_WAY_TO: Record<string, string[]> = {
 };
 
 export function isUsual(key: string, holder: Json) {
+  if (key === "privateKey") return holder.type === "smart";
   return USUAL.has(key) && !GIVES_WAY_TO[key]?.some((other) => holder[other] != null);
 }
 
-const LEADING = ["id", "connection", "query", "host", "port", "username", "password"];
+const LEADING = ["id", "connection", "query", "url", "host", "port", "username", "password"];
 
 /** A schema lists inherited keys first, whatever they are. */
 export function inReadingOrder(keys: string[]) {

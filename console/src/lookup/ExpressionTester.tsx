@@ -20,7 +20,7 @@ import { sentence } from "../ui/words";
 import { EXPRESSIONS, type ExpressionKind } from "./expressions";
 import "../viewer/viewer.css";
 
-const CODE = { input: { fontFamily: "var(--mantine-font-family-monospace)" } };
+const CODE = { input: { fontFamily: "var(--mantine-font-family-monospace)", fontSize: 13 } };
 
 interface Props {
   kind: ExpressionKind;

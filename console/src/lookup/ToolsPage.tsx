@@ -1,3 +1,4 @@
+import { Paper } from "@mantine/core";
 import { Navigate, useParams } from "react-router";
 import { LinkTabs } from "../ui/LinkTabs";
 import { PageHeader } from "../ui/PageHeader";
@@ -30,7 +31,9 @@ export function ToolsPage() {
       {tool.id === "node-lookup" && <NodeLookup path={value} onChange={onChange} />}
       {tool.id === "hl7-dictionary" && <Hl7Dictionary path={value} onChange={onChange} />}
       {"kind" in tool && (
-        <ExpressionTester key={tool.id} kind={tool.kind} value={value} onChange={onChange} />
+        <Paper withBorder p="md" maw={754}>
+          <ExpressionTester key={tool.id} kind={tool.kind} value={value} onChange={onChange} />
+        </Paper>
       )}
     </>
   );

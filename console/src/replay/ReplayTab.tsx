@@ -50,6 +50,7 @@ export function ReplayTab() {
       <form onSubmit={submit}>
         <Group gap="xs" align="end">
           <NumberInput
+            size="xs"
             label="Last messages"
             w={130}
             min={1}
@@ -62,6 +63,7 @@ export function ReplayTab() {
             onChange={setLast}
           />
           <Select
+            size="xs"
             label="Outside calls"
             w={240}
             data={CALLS}
@@ -86,10 +88,12 @@ export function ReplayTab() {
       {replayId ? (
         <Followed key={replayId} channelId={channelId} replayId={replayId} />
       ) : (
-        <EmptyState icon={IconRepeat} title="See what a change would do" help={HELP}>
-          A replay runs stored messages through the deployed revision and the saved one, and groups
-          the differences. Nothing is sent or stored.
-        </EmptyState>
+        <Paper withBorder>
+          <EmptyState icon={IconRepeat} title="See what a change would do" help={HELP}>
+            A replay runs stored messages through the deployed revision and the saved one, and
+            groups the differences. Nothing is sent or stored.
+          </EmptyState>
+        </Paper>
       )}
     </Stack>
   );

@@ -116,7 +116,7 @@ function Origin({ origin }: { origin: string }) {
   return (
     <Tooltip label={meaning} multiline w={260}>
       <Badge size="sm" color={isAssistants ? "violet" : "gray"}>
-        {isAssistants ? "From MCP" : "From the console"}
+        {isAssistants ? "From MCP" : "From a person"}
       </Badge>
     </Tooltip>
   );

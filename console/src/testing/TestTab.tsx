@@ -149,7 +149,7 @@ function Testing({ samples }: { samples: Sample[] }) {
         </Group>
       </Group>
       <ErrorNote error={run?.error ?? saved.error} mb="sm" />
-      <div className="split" style={{ "--list-width": "320px" } as React.CSSProperties}>
+      <div className="split" style={{ "--list-width": "400px" } as React.CSSProperties}>
         <Paper withBorder style={{ overflow: "hidden" }}>
           {saved.data && (
             <ChannelGraph
