@@ -33,10 +33,12 @@ export function ErrorsTab() {
         const chosen = causes.find(isAsked) ?? causes[0];
         if (!chosen) {
           return (
-            <EmptyState icon={IconCircleCheck} title="No errors" help={HELP}>
-              A message that fails in a node, or that a receiver rejects, waits here until someone
-              resubmits or discards it. It is never lost.
-            </EmptyState>
+            <Paper withBorder>
+              <EmptyState icon={IconCircleCheck} title="No errors" help={HELP}>
+                A message that fails in a node, or that a receiver rejects, waits here until someone
+                resubmits or discards it. It is never lost.
+              </EmptyState>
+            </Paper>
           );
         }
         return (

@@ -33,10 +33,12 @@ export function MessagesTab() {
       </Button>
     );
     return (
-      <EmptyState icon={IconInbox} title="No messages yet" action={again} help={HELP}>
-        Once the channel is deployed, every message that it receives is kept here, with its path,
-        what went to each destination, and the responses.
-      </EmptyState>
+      <Paper withBorder>
+        <EmptyState icon={IconInbox} title="No messages yet" action={again} help={HELP}>
+          Once the channel is deployed, every message that it receives is kept here, with its path,
+          what went to each destination, and the responses.
+        </EmptyState>
+      </Paper>
     );
   }
   return (

@@ -40,15 +40,17 @@ export function SamplesTab() {
           const chosen = samples.find((each) => each.id === sampleId) ?? samples[0];
           if (!chosen) {
             return (
-              <EmptyState
-                icon={IconFileText}
-                title="No sample messages yet"
-                action={add}
-                help={HELP}
-              >
-                A sample is a message to build and test this channel with. The Test tab steps it
-                through the nodes, and Node Lookup finds the paths of its fields.
-              </EmptyState>
+              <Paper withBorder>
+                <EmptyState
+                  icon={IconFileText}
+                  title="No sample messages yet"
+                  action={add}
+                  help={HELP}
+                >
+                  A sample is a message to build and test this channel with. The Test tab steps it
+                  through the nodes, and Node Lookup finds the paths of its fields.
+                </EmptyState>
+              </Paper>
             );
           }
           return (

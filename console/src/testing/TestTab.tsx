@@ -48,15 +48,17 @@ export function TestTab() {
         samples.length > 0 ? (
           <Testing samples={samples} />
         ) : (
-          <EmptyState
-            icon={IconFileText}
-            title="A test needs a sample"
-            action={toSamples}
-            help={HELP}
-          >
-            Add a sample message first. Then step it through the nodes here, and see what each one
-            does to it.
-          </EmptyState>
+          <Paper withBorder>
+            <EmptyState
+              icon={IconFileText}
+              title="A test needs a sample"
+              action={toSamples}
+              help={HELP}
+            >
+              Add a sample message first. Then step it through the nodes here, and see what each one
+              does to it.
+            </EmptyState>
+          </Paper>
         )
       }
     </Loaded>

@@ -65,14 +65,16 @@ export function VerifyTab() {
           report.samples.length > 0 ? (
             <Runs report={report} isStopped={!!stopped} />
           ) : (
-            <EmptyState
-              icon={IconChecklist}
-              title="Nothing to verify yet"
-              action={toSamples}
-              help={HELP}
-            >
-              Add a sample and approve its output. Each deploy then checks that it stays the same.
-            </EmptyState>
+            <Paper withBorder>
+              <EmptyState
+                icon={IconChecklist}
+                title="Nothing to verify yet"
+                action={toSamples}
+                help={HELP}
+              >
+                Add a sample and approve its output. Each deploy then checks that it stays the same.
+              </EmptyState>
+            </Paper>
           )
         }
       </Loaded>

@@ -10,7 +10,7 @@ from quayline.documents.base import Json
 from quayline.errors import InvalidError
 from quayline.formats import FORMATS
 
-FormatName = Annotated[str, Checked(FORMATS.__getitem__)]
+FormatName = Annotated[str, Checked(FORMATS.__getitem__, "format")]
 
 
 def _check_values(values: Json) -> None:
