@@ -55,6 +55,24 @@ OPTIONS = (
         'QUAYLINE_DATABASE="$(cat /run/secrets/quayline-database)" quayline serve',
     ),
     StartUpOption(
+        "--name",
+        "Name of a node",
+        "This node's name. By default its host name and port.",
+        "quayline serve --name east",
+    ),
+    StartUpOption(
+        "--listen-on",
+        "Address of a node's listeners",
+        "Where channels listen here, in place of their host.",
+        "quayline serve --listen-on 10.0.0.11",
+    ),
+    StartUpOption(
+        "--lease-seconds",
+        "Lease of a node",
+        "How long it may be silent before other nodes take over. By default 5.",
+        "quayline serve --lease-seconds 8",
+    ),
+    StartUpOption(
         "QUAYLINE_KEY",
         "Key for secrets",
         "An environment variable: the key that encrypts passwords, as 32 bytes in URL-safe Base64."
