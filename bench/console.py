@@ -28,7 +28,7 @@ WHEN_SHOWN = """([selector, text]) =>
     && performance.now()"""
 
 
-def pages(large: str) -> dict[str, tuple[str, str, str]]:
+def pages() -> dict[str, tuple[str, str, str]]:
     """For each: its address, then a selector and a text that only its data brings."""
     feed = "/channels/feed"
     return {
@@ -42,7 +42,6 @@ def pages(large: str) -> dict[str, tuple[str, str, str]]:
         "Messages": (f"{feed}/messages", "main td", "Okafor"),
         "Errors": (f"{feed}/errors", "main td", "planted"),
         "A message": (f"{feed}/messages/501", "[role=treeitem]", "PID"),
-        "The large message": (f"{feed}/messages/{large}", "[role=treeitem]", "OBX"),
         "Log": (f"{feed}/log", "main td", "seen"),
         "Cache": (f"{feed}/cache", "main td", "number"),
         "A table of 100,000 rows": ("/variables/codes", ".cell-row", "10"),
@@ -55,10 +54,10 @@ def pages(large: str) -> dict[str, tuple[str, str, str]]:
     }
 
 
-def add_large_message(engine: Engine, megabytes: float) -> str:
+def add_large_message(engine: Engine, megabytes: float, number: int) -> str:
     segment = b"OBX|1|NM|2823-3^Potassium^LN||4.1|mmol/L|3.5-5.1|N|||F\r"
     feed = engine.call("get_object", kind="channel", id="feed")["object"]
-    send(feed, admission("large") + segment * int(megabytes * 1e6 / len(segment)))
+    send(feed, admission(f"large{number}") + segment * int(megabytes * 1e6 / len(segment)))
     eventually(lambda: engine.status("feed")["queues"]["inbound"], 0, seconds=120)
     return str(engine.status("feed")["received"])
 
@@ -68,9 +67,14 @@ def milliseconds(page: Page, address: str, selector: str, text: str) -> float:
     return page.wait_for_function(WHEN_SHOWN, arg=[selector, text], timeout=120_000).json_value()
 
 
+def large_milliseconds(page: Page, unseen: list[str]) -> float:
+    """Each time another, since a runner keeps the last one that it parsed."""
+    return milliseconds(page, f"/channels/feed/messages/{unseen.pop()}", "[role=treeitem]", "OBX")
+
+
 def search_milliseconds(page: Page) -> float:
     """From the key that starts a search for a patient, until their messages are listed."""
-    milliseconds(page, *pages("")["Messages"])
+    milliseconds(page, *pages()["Messages"])
     page.get_by_label("Patient", exact=True).fill("77")
     began = page.evaluate("performance.now()")
     page.keyboard.press("Enter")
@@ -94,14 +98,16 @@ def main() -> None:
             add_by_hand(engine, "feed", admission(1))
             rows = [[f"{number:06}", f"code {number}"] for number in range(100_000)]
             engine.save(table(["from", "to"], rows, id="codes"))
-            large = add_large_message(engine, arguments.megabytes)
+            visits = range(1 + arguments.rounds)
+            large = [add_large_message(engine, arguments.megabytes, each) for each in visits]
             page = Tabs(browser)(engine, "/healthz")
             print(f"In ms:\n\n| Page | First visit | Median of {arguments.rounds} more |")
             print("|---|--:|--:|")
-            timers = {name: partial(milliseconds, page, *it) for name, it in pages(large).items()}
+            timers = {name: partial(milliseconds, page, *it) for name, it in pages().items()}
+            timers["A large message"] = partial(large_milliseconds, page, large)
             timers["A search for a patient"] = partial(search_milliseconds, page)
             for name, timer in timers.items():
-                first, *later = (timer() for _ in range(1 + arguments.rounds))
+                first, *later = (timer() for _ in visits)
                 print(f"| {name} | {first:,.0f} | {median(later):,.0f} |", flush=True)
                 slowest = max(slowest, median(later))
         finally:

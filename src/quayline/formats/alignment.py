@@ -16,6 +16,9 @@ _WORD = re.compile(r"[\w.-]+")
 
 def align(old: list[TreeNode], new: list[TreeNode]) -> Iterator[Pair]:
     """Pairs in order, with None for a partner that is missing. Equal pairs may be left out."""
+    if len(old) == len(new) == 1 and old[0].name == new[0].name:
+        yield old[0], new[0]
+        return
     old, new = _without_common_ends(old, new)
     has_same_names = [each.name for each in old] == [each.name for each in new]
     if has_same_names:
@@ -39,12 +42,18 @@ def align(old: list[TreeNode], new: list[TreeNode]) -> Iterator[Pair]:
 def _without_common_ends(
     old: list[TreeNode], new: list[TreeNode]
 ) -> tuple[list[TreeNode], list[TreeNode]]:
+    old_part, new_part = unlike_parts([each.text for each in old], [each.text for each in new])
+    return old[old_part], new[new_part]
+
+
+def unlike_parts(old: list[str], new: list[str]) -> tuple[slice, slice]:
+    """What is left of each between the start and the end that they share."""
     most, start, end = min(len(old), len(new)), 0, 0
-    while start < most and old[start].text == new[start].text:
+    while start < most and old[start] == new[start]:
         start += 1
-    while start + end < most and old[-1 - end].text == new[-1 - end].text:
+    while start + end < most and old[-1 - end] == new[-1 - end]:
         end += 1
-    return old[start : len(old) - end], new[start : len(new) - end]
+    return slice(start, len(old) - end), slice(start, len(new) - end)
 
 
 def _have_stayed(pairs: list[tuple[TreeNode, TreeNode]]) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from quayline.formats.alignment import Pair, align
+from quayline.formats.alignment import Pair, align, unlike_parts
 from quayline.formats.base import WHOLE, Message
 from quayline.formats.tree import TreeNode, printable
 
@@ -55,18 +55,28 @@ def _between(before: TreeNode, after: TreeNode) -> Iterator[Difference]:
         if old and new:
             if old.text == new.text and old is not before:
                 continue
-            if old.opener_beside and new.opener_beside and old.name == new.name:
-                due.append(_by_name(old.opener_beside(new.text), new.opener_beside(old.text)))
-            elif old.opener and new.opener and old.kind == new.kind:
-                due.append((align if new.is_sequence else _by_name)(old.opener(), new.opener()))
-            else:
+            if (children := _paired_children(old, new)) is None:
                 yield _changed(old, new)
+            else:
+                due.append(children)
         elif old:
             yield Difference("removed", old.path, old.general_path, printable(old.value), None)
         elif new:
             yield Difference("added", new.path, new.general_path, None, printable(new.value))
         else:
             due.pop()
+
+
+def _paired_children(old: TreeNode, new: TreeNode) -> Iterator[Pair] | None:
+    """None if the two can only be compared as wholes."""
+    if old.listing and new.listing:
+        old_part, new_part = unlike_parts(old.listing.texts(), new.listing.texts())
+        return align(old.listing.nodes(old_part), new.listing.nodes(new_part))
+    if old.opener_beside and new.opener_beside and old.name == new.name:
+        return _by_name(old.opener_beside(new.text), new.opener_beside(old.text))
+    if old.opener and new.opener and old.kind == new.kind:
+        return (align if new.is_sequence else _by_name)(old.opener(), new.opener())
+    return None
 
 
 def _by_name(old: list[TreeNode], new: list[TreeNode]) -> Iterator[Pair]:

@@ -2,6 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Listing(NamedTuple):
+    """A way to some of a node's children without making them all."""
+
+    texts: Callable[[], list[str]]
+    nodes: Callable[[slice], list["TreeNode"]]
 
 
 @dataclass(slots=True, repr=False)
@@ -23,6 +31,7 @@ class TreeNode:
     """Nodes of two kinds differ as wholes, as do elements of two namespaces."""
     opener_beside: Callable[[str], list["TreeNode"]] | None = None
     """A quicker `opener`, which leaves out the children that a node with this text has too."""
+    listing: Listing | None = None
 
     @property
     def has_children(self) -> bool:

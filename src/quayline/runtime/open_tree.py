@@ -16,13 +16,22 @@ class OpenTree(NamedTuple):
     message: Message
     root: TreeNode
 
-    def children_of(self, path: str) -> list[TreeNode]:
-        """Each level is made once."""
+    def page(self, path: str, part: slice) -> tuple[list[TreeNode], int]:
+        """Some of a node's children, and how many it has. Each level is made once."""
+        if path != self.root.path:
+            _remember_children(self.root)
         if (parent := self.root.find(path)) is None:
-            return []
-        if parent.opener and not hasattr(parent.opener, "cache_info"):
-            parent.opener = cache(parent.opener)
-        return parent.children()
+            return [], 0
+        if parent.listing:
+            return parent.listing.nodes(part), len(parent.listing.texts())
+        _remember_children(parent)
+        children = parent.children()
+        return children[part], len(children)
+
+
+def _remember_children(node: TreeNode) -> None:
+    if node.opener and not hasattr(node.opener, "cache_info"):
+        node.opener = cache(node.opener)
 
 
 class _Kept(NamedTuple):

@@ -51,12 +51,11 @@ def branch(specimen: Specimen, path: str, offset: int, limit: int) -> Branch:
         return Branch(nodes=[], total=0)
     try:
         tree = open_tree(specimen)
-        children = tree.children_of(path)
+        children, total = tree.page(path, slice(offset, offset + limit))
     except QuaylineError as error:
         return Branch(nodes=[], total=0, fault=_fault(error))
     namer = _namer(tree.message)
-    nodes = [_shown(each, namer) for each in children[offset : offset + limit]]
-    return Branch(nodes=nodes, total=len(children))
+    return Branch(nodes=[_shown(each, namer) for each in children], total=total)
 
 
 def _shown(node: TreeNode, namer: Callable[[str], str | None]) -> ShownNode:

@@ -4,19 +4,27 @@ from collections import Counter
 from functools import partial
 
 from quayline.errors import NodeError
-from quayline.formats.delimited.paths import Path, Step
+from quayline.formats.delimited.paths import path_within
 from quayline.formats.delimited.reading import DelimitedReader
 from quayline.formats.delimited.segments import Segment
-from quayline.formats.tree import TreeNode, root
+from quayline.formats.tree import Listing, TreeNode, root
+
+_ALL = slice(None)
 
 
 class TreeReader(DelimitedReader):
     def tree(self) -> TreeNode:
-        return root(self._segment_nodes, is_sequence=True)
+        tree = root(self._segment_nodes, is_sequence=True)
+        tree.listing = Listing(self._segment_texts, self._segment_nodes)
+        return tree
 
-    def _segment_nodes(self) -> list[TreeNode]:
-        totals, seen, nodes = Counter(self.segments.tags), Counter[str](), []
-        for tag, segment in zip(self.segments.tags, self.segments.all, strict=True):
+    def _segment_texts(self) -> list[str]:
+        return list(map(self.syntax.field.join, self.segments.all))
+
+    def _segment_nodes(self, part: slice = _ALL) -> list[TreeNode]:
+        tags, nodes = self.segments.tags, []
+        totals, seen = Counter(tags), Counter(tags[: part.start or 0])
+        for tag, segment in zip(tags[part], self.segments.all[part], strict=True):
             seen[tag] += 1
             path = f"{tag}[{seen[tag]}]" if totals[tag] > 1 else tag
             text, opener = (
@@ -27,8 +35,8 @@ class TreeReader(DelimitedReader):
         return nodes
 
     def _fields(self, segment: Segment, tag: str, parent: str, beside: str = "") -> list[TreeNode]:
-        steps, nodes = (Step(tag, ()),), []
-        shift = self._open(segment, first := Path(steps, 1)) - 1
+        nodes, first = [], path_within(tag, (1,))
+        shift = self._open(segment, first) - 1
         other = [beside]
         if beside:
             self._open(other, first)
@@ -38,7 +46,7 @@ class TreeReader(DelimitedReader):
                 continue
             number = at - shift
             node = TreeNode(str(number), f"{parent}-{number}", f"{tag}-{number}", text, text)
-            if self._is_verbatim(path := Path(steps, number)):
+            if self._is_verbatim(path := path_within(tag, (number,))):
                 node.value = node.text = self._nodes_in(segment, path)[0] or ""
             else:
                 node.value, node.is_sequence = self._shown(text), True
