@@ -76,22 +76,28 @@ def test_a_call_that_may_write_is_not_repeated_after_the_replays_process_dies(en
 
 
 def test_messages_that_are_pruned_meanwhile_are_counted_apart(engine, web):
-    """A replay reads 4 MiB at a time, so it has yet to read the third while it waits."""
+    """A replay reads 4 MiB at a time and one lot ahead, so it has yet to read the fifth."""
     let_go, connection = threading.Event(), service(web.url)
     web.on("/", lambda _: let_go.wait(100) and Answer())
     engine.save(connection)
-    large = [each + b"NTE|" + b"x" * 2_200_000 for each in MESSAGES]
+    large = [each + b"NTE|" + b"x" * 2_200_000 for each in (MESSAGES * 2)[:5]]
     document = fed(engine, channel(mapping(), destination()), large)
     engine.save(with_script(document, f"qie.callRESTWebService('{connection['id']}', '')"))
     started = engine.call("start_replay", channelId=document["id"], calls="reads")
     named = {"channelId": document["id"], "replayId": started["replayId"]}
     eventually(lambda: web.seen)
     engine.deploy(document | {"retention": {"days": 0}})
-    eventually(lambda: engine.status(document["id"]).get("pruned"), 3)
+    eventually(lambda: engine.status(document["id"]).get("pruned"), 5)
     let_go.set()
     report = eventually(lambda: engine.call("replay_channel", **named).get("report"))
-    assert report["summary"] == "No difference in 2; 1 could not be compared"
-    assert report["notes"] == ["1 could not be compared: pruning came first."]
+    # Pruning races with the lot that is read ahead.
+    assert (report["summary"], *report["notes"]) in [
+        (
+            f"No difference in {5 - lost}; {lost} could not be compared",
+            f"{lost} could not be compared: pruning came first.",
+        )
+        for lost in (1, 3)
+    ]
 
 
 def test_what_goes_to_channels_senders_and_file_names_is_compared_and_not_sent(engine, tmp_path):

@@ -72,6 +72,8 @@ class Hl7(TextFormat[TextOptions]):
         return (declared_syntax(before[:200].lstrip(lines.PADDING)) or STANDARD).escape(value)
 
     def declared_encoding(self, start: str) -> str | None:
+        if start.startswith("MSH|") and start.partition("\r")[0].count("|") < 17:
+            return None  # most headers end before MSH-18
         if not (header := lines.header_fields(start)):
             return None
         syntax, fields = header

@@ -5,7 +5,7 @@ import logging
 import secrets
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, aclosing
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -14,7 +14,7 @@ from quayline.errors import ForbiddenError, LimitError, QuaylineError, RunInProg
 from quayline.pipeline.plan import Plan
 from quayline.runtime.replay.permission import Calls, only_reads, require_allowed
 from quayline.runtime.replay.replayer import Job, Stage, Trip
-from quayline.runtime.replay.selection import latest, received
+from quayline.runtime.replay.selection import latest, read_ahead, received
 from quayline.runtime.replay.tally import Tally
 from quayline.runtime.resources import Resources
 from quayline.runtime.runners import Deaths, RunnerDiedError, Runners
@@ -131,8 +131,9 @@ class Replays:
         try:
             async with messages as search:
                 replay.total = len(ids := await latest(search, replay.last))
-                batches = received(search, ids, replay.plans, replay.tally)
-                await _compare(replay, batches, runners, _Host(hosts, replay.calls))
+                stored = received(search, ids, replay.plans, replay.tally)
+                async with aclosing(read_ahead(stored)) as batches:
+                    await _compare(replay, batches, runners, _Host(hosts, replay.calls))
             replay.status = ReplayStatus.DONE
         except QuaylineError as error:
             replay.stop(str(error))

@@ -1,8 +1,9 @@
 """Reads the stored messages that a replay takes, a few at a time."""
 
+import asyncio
 from array import array
 from collections import Counter
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 
 from quayline.pipeline.plan import Plan
 from quayline.runtime.replay.tally import Tally
@@ -37,6 +38,24 @@ async def received(
                 yield batch
         else:
             yield found
+
+
+async def read_ahead(
+    batches: AsyncIterator[list[Received]],
+) -> AsyncGenerator[list[Received], None]:
+    """Reads the next batch while the runner has this one."""
+
+    async def following() -> list[Received] | None:
+        return await anext(batches, None)
+
+    coming = asyncio.create_task(following())
+    try:
+        # Shielded, since the store must not be closed under the thread that reads it.
+        while (batch := await asyncio.shield(coming)) is not None:
+            coming = asyncio.create_task(following())
+            yield batch
+    finally:
+        await asyncio.gather(coming, return_exceptions=True)
 
 
 class _Frames:
