@@ -6,6 +6,8 @@ python -m bench.console [--messages 1000000] [--channels 300] [--megabytes 10]
 import argparse
 import sys
 import tempfile
+import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -54,10 +56,10 @@ def pages() -> dict[str, tuple[str, str, str]]:
     }
 
 
-def add_large_message(engine: Engine, megabytes: float, number: int) -> str:
+def add_large_message(engine: Engine, megabytes: float) -> str:
     segment = b"OBX|1|NM|2823-3^Potassium^LN||4.1|mmol/L|3.5-5.1|N|||F\r"
     feed = engine.call("get_object", kind="channel", id="feed")["object"]
-    send(feed, admission(f"large{number}") + segment * int(megabytes * 1e6 / len(segment)))
+    send(feed, admission(time.time_ns()) + segment * int(megabytes * 1e6 / len(segment)))
     eventually(lambda: engine.status("feed")["queues"]["inbound"], 0, seconds=120)
     return str(engine.status("feed")["received"])
 
@@ -67,9 +69,9 @@ def milliseconds(page: Page, address: str, selector: str, text: str) -> float:
     return page.wait_for_function(WHEN_SHOWN, arg=[selector, text], timeout=120_000).json_value()
 
 
-def large_milliseconds(page: Page, unseen: list[str]) -> float:
-    """Each time another, since a runner keeps the last one that it parsed."""
-    return milliseconds(page, f"/channels/feed/messages/{unseen.pop()}", "[role=treeitem]", "OBX")
+def large_milliseconds(page: Page, add_one: Callable[[], str]) -> float:
+    """Each time a new one, since the engine remembers those that it has shown."""
+    return milliseconds(page, f"/channels/feed/messages/{add_one()}", "[role=treeitem]", "OBX")
 
 
 def search_milliseconds(page: Page) -> float:
@@ -98,16 +100,16 @@ def main() -> None:
             add_by_hand(engine, "feed", admission(1))
             rows = [[f"{number:06}", f"code {number}"] for number in range(100_000)]
             engine.save(table(["from", "to"], rows, id="codes"))
-            visits = range(1 + arguments.rounds)
-            large = [add_large_message(engine, arguments.megabytes, each) for each in visits]
+            add_large = partial(add_large_message, engine, arguments.megabytes)
+            add_large()
             page = Tabs(browser)(engine, "/healthz")
             print(f"In ms:\n\n| Page | First visit | Median of {arguments.rounds} more |")
             print("|---|--:|--:|")
             timers = {name: partial(milliseconds, page, *it) for name, it in pages().items()}
-            timers["A large message"] = partial(large_milliseconds, page, large)
             timers["A search for a patient"] = partial(search_milliseconds, page)
+            timers["A large message"] = partial(large_milliseconds, page, add_large)
             for name, timer in timers.items():
-                first, *later = (timer() for _ in visits)
+                first, *later = (timer() for _ in range(1 + arguments.rounds))
                 print(f"| {name} | {first:,.0f} | {median(later):,.0f} |", flush=True)
                 slowest = max(slowest, median(later))
         finally:

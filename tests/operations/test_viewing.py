@@ -94,6 +94,21 @@ def test_large_messages_of_one_size_do_not_share_a_tree(engine):
     assert list(map(family_in, names)) == names
 
 
+def test_each_large_message_is_listed_and_audited_with_its_own_patient(engine):
+    engine.deploy(document := channel())
+    padding = b"NTE|1||" + b"x" * 600_000 + b"\r"
+    send(document, *(admission("1", patient=each) + padding for each in ("p1", "p2")))
+    for message_id in "1212":
+        view(engine, "nodes", document["id"], {"messageId": message_id})
+    first, second, *again = (
+        it["patients"] for it in content_reads(engine, "view_message_nodes")[-4:]
+    )
+    assert first != second
+    assert again == [first, second]
+    rows = engine.call("browse_messages", channelId=document["id"])["rows"]
+    assert [row["values"][0] for row in rows] == ["p2", "p1"]
+
+
 def test_what_does_not_parse_or_decode_is_still_shown(engine):
     channel_id, sample, _ = with_sample(engine, b"Ren\xe9e is no HL7")
     assert view(engine, "nodes", channel_id, sample)["fault"]

@@ -25,7 +25,7 @@ export function MessageTree({ subject, changed = [], onSelect, standIn, footer }
   const [selectedId, setSelectedId] = useState<string>();
   const prefix = useId();
   const [isSlow, setSlow] = useState(false);
-  useTimeout(() => setSlow(true), 400, { autoInvoke: true });
+  useTimeout(() => setSlow(true), 700, { autoInvoke: true });
   const selected = rows.find((row) => row.id === selectedId);
   const at = selected ? rows.indexOf(selected) : 0;
 

@@ -3,9 +3,10 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Hashable, Iterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Any, NamedTuple, TypeVar
 
 from quayline.connections.threads import in_thread
@@ -25,6 +26,8 @@ _SECONDS_FOR_JOB = 60
 _CLOCK_SLACK = 3600
 """Time bounds on ids are widened by this much, in case the clock was set back."""
 _PATIENT_FIELD = 0
+_LARGE_BYTES = 500_000
+_MOST_GLIMPSES_KEPT = 64
 
 
 class Found(NamedTuple):
@@ -40,6 +43,7 @@ class Searches:
 
     def __post_init__(self) -> None:
         self._indexing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._glimpses: dict[Hashable, Glimpse] = {}
 
     def has_messages(self, channel_id: str) -> bool:
         return self.store.has_messages(channel_id)
@@ -53,8 +57,8 @@ class Searches:
         try:
             index = await in_thread(lambda: SearchIndex(self.store, channel.id, recipe))
             try:
-                light = plan.without_connectors()
-                yield ChannelSearch(light, stored, index, self.runners, self._indexing[channel.id])
+                light, indexing = plan.without_connectors(), self._indexing[channel.id]
+                yield ChannelSearch(light, stored, index, self.runners, indexing, self._glimpses)
             finally:
                 await in_thread(index.close)
         finally:
@@ -68,6 +72,8 @@ class ChannelSearch:
     _index: SearchIndex
     _runners: Runners
     _indexing: asyncio.Lock
+    _large_glimpses: dict[Hashable, Glimpse]
+    """Each reading of a message is audited with its patients, and must not parse it for them."""
 
     async def find(
         self, wanted: Filter, criteria: Criteria, below: int | None, most: int, seconds: float
@@ -103,8 +109,30 @@ class ChannelSearch:
     async def glimpses(
         self, ids: Sequence[int], around: str | None = None, paths: Sequence[str] = ()
     ) -> dict[int, Glimpse]:
-        results = self._computed(search_jobs.glimpses, ids, around, paths)
-        return {key: glimpse async for some in results for key, glimpse in some.items()}
+        found: dict[int, Glimpse] = {}
+        while batch := await self.read(self.stored.bodies, ids):
+            ids = ids[len(batch) :]
+            large = batch.pop() if len(batch[-1].body) >= _LARGE_BYTES else None
+            if batch:
+                found |= await self._compute(search_jobs.glimpses, batch, around, paths)
+            if large:
+                found[large.id] = await self._large_glimpse(large, around, paths)
+        return found
+
+    async def _large_glimpse(
+        self, message: Incoming, around: str | None, paths: Sequence[str]
+    ) -> Glimpse:
+        plan, kept = self.plan, self._large_glimpses
+        digest = await in_thread(lambda: sha256(message.body).digest())
+        key = (plan.channel.id, plan.revision, message.context, digest, around, *paths)
+        if (glimpse := kept.pop(key, None)) is None:
+            [glimpse] = (
+                await self._compute(search_jobs.glimpses, [message], around, paths)
+            ).values()
+        kept[key] = glimpse
+        if len(kept) > _MOST_GLIMPSES_KEPT:
+            del kept[next(iter(kept))]
+        return glimpse
 
     async def patients_in(self, message_id: int) -> list[str]:
         """In any form of it: as received, as edited, or as a frame of other messages."""
