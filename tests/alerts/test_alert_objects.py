@@ -86,6 +86,17 @@ def test_the_status_shows_the_alerts_of_the_callers_zones(engine, lab_token):
     assert "channel billing: 1 in the error queue (1 script at map)" in engine.cli("status")
 
 
+def test_an_alert_is_hidden_as_soon_as_its_channel_is_saved_in_another_zone(engine, lab_token):
+    document = engine.call("get_object", kind="channel", id="results")["object"]
+    assert call_as(engine, lab_token, "get_status")["alerts"]
+    engine.save(document | {"zone": "default"})
+    try:
+        assert call_as(engine, lab_token, "get_status")["alerts"] == []
+    finally:
+        engine.save(document)
+    eventually(lambda: call_as(engine, lab_token, "get_status")["alerts"])
+
+
 def test_a_connections_certificate_is_watched_without_any_alert(engine):
     tls = Authority().issue(days=10).settings
     url = f"https://127.0.0.1:{free_port()}"

@@ -32,8 +32,13 @@ async def current_alerts(call: Call, channel_id: str | None) -> list[CurrentAler
     """Those of the engine itself concern everyone."""
 
     def is_shown(subject: Subject) -> bool:
-        is_wanted = channel_id is None or subject[:2] == ("channel", channel_id)
-        return subject == ENGINE or (is_wanted and bool(call.viewable([subject])))
+        if subject == ENGINE:
+            return True
+        if channel_id is not None and subject[:2] != ("channel", channel_id):
+            return False
+        # Its zone is that of the last survey, and it may since have been saved in another.
+        saved = call.engine.configuration.objects.get(subject.kind, subject.id)
+        return bool(call.viewable([saved or subject]))
 
     incidents = await call.engine.duties.watching.current() if call.engine.duties.watching else []
     return [CurrentAlert(**described(each)) for each in incidents if is_shown(each.finding.subject)]
