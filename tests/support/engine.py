@@ -29,8 +29,11 @@ _PORTS = count(_START + _WORKER, _WORKERS)
 
 
 def free_port():
+    """The probe must not listen: a child that another thread is starting would hold it open."""
     for port in _PORTS:
-        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+        with suppress(OSError), socket.socket() as probe:
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            probe.bind(("127.0.0.1", port))
             return port
     raise AssertionError
 
