@@ -83,7 +83,10 @@ def test_an_administrators_alert_is_narrowed_by_anothers_connection(engine, web,
 def test_the_status_shows_the_alerts_of_the_callers_zones(engine, lab_token):
     shown = call_as(engine, lab_token, "get_status")["alerts"]
     assert [(each["condition"], each["id"]) for each in shown] == [("errors", "results")]
-    assert "channel billing: 1 in the error queue (1 script at map)" in engine.cli("status")
+    assert (
+        "channel billing: 1 in the error queue (1 from map: a script threw an error)"
+        in engine.cli("status")
+    )
 
 
 def test_an_alert_is_hidden_as_soon_as_its_channel_is_saved_in_another_zone(engine, lab_token):

@@ -35,7 +35,8 @@ STARTING = Activity(fault="the channel's worker is starting")
 
 
 def errors(count):
-    group = ErrorGroup(kind="script", node="tidy", count=count, explanation="")
+    explanation = "A script threw an error."
+    group = ErrorGroup(kind="script", node="tidy", count=count, explanation=explanation)
     return Activity(queues=QueueDepths(error=count), errors=(group,), received=count)
 
 
@@ -87,7 +88,7 @@ def scene(tmp_path, web):
 
 
 def test_trouble_is_told_once_then_recalled_then_cleared(scene):
-    told = "channel adt: 2 in the error queue (2 script at tidy)"
+    told = "channel adt: 2 in the error queue (2 from tidy: a script threw an error)"
     assert scene.after(0) == []
     assert scene.after(1, errors(2)) == [f"Alert: {told}"]
     assert scene.after(239, errors(2)) == []
@@ -224,5 +225,7 @@ def test_trouble_that_ended_while_mail_was_down_is_still_told(scene):
     assert scene.after(0, errors(1)) == scene.after(5) == scene.after(5) == []
     assert scene.conditions == ["alert"]
     scene.mail.recipient_replies.clear()
-    assert scene.after(10) == ["All clear: channel adt: 1 in the error queue (1 script at tidy)"]
+    assert scene.after(10) == [
+        "All clear: channel adt: 1 in the error queue (1 from tidy: a script threw an error)"
+    ]
     assert scene.after(1) == scene.after(1) == scene.after(1) == []

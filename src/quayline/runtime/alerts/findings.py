@@ -7,7 +7,7 @@ from quayline.documents.alert import When
 from quayline.documents.nodes import SOURCE
 from quayline.runtime.alerts.history import History, faults_of
 from quayline.runtime.alerts.survey import ENGINE, Certificate, Subject, Survey, WatchedChannel
-from quayline.runtime.status import DestinationStatus
+from quayline.runtime.status import DestinationStatus, ErrorGroup
 
 _DAY = 86_400
 _GIB = 2**30
@@ -109,9 +109,14 @@ def _described(queue: DestinationStatus) -> str:
 def _errors(channel: WatchedChannel, when: When) -> Iterator[Finding]:
     count = channel.activity.queues.error
     if when.errors and count >= when.errors:
-        groups = [f"{it.count:,} {it.kind} at {it.node}" for it in channel.activity.errors[:5]]
-        text = f"{count:,} in the error queue ({', '.join(groups)})"
+        causes = "; ".join(map(_cause, channel.activity.errors[:3]))
+        text = f"{count:,} in the error queue ({causes})"
         yield Finding("errors", channel.subject, "", text, len(str(count)))
+
+
+def _cause(group: ErrorGroup) -> str:
+    sentence = group.explanation.rstrip(".")
+    return f"{group.count:,} from {group.node}: {sentence[0].lower()}{sentence[1:]}"
 
 
 def _duration(seconds: float) -> str:
