@@ -4,7 +4,6 @@
 workers and runners hold typed settings without its memory and start-up time.
 """
 
-import gc
 import sys
 import threading
 from collections.abc import Callable, Iterable
@@ -15,6 +14,7 @@ from operator import or_
 from typing import Annotated, Any, ClassVar
 
 from quayline.errors import QuaylineError
+from quayline.garbage import without_collecting
 
 _PARSING = threading.Lock()
 
@@ -71,12 +71,8 @@ def _docstrings_in(module: str) -> dict[str, dict[str, str]]:
     except (OSError, TypeError):
         return {}
     # In Python 3.11 parsing fails if a finaliser lets another thread parse meanwhile.
-    with _PARSING:
-        gc.disable()
-        try:
-            classes = [each for each in ast.parse(source).body if isinstance(each, ast.ClassDef)]
-        finally:
-            gc.enable()
+    with _PARSING, without_collecting():
+        classes = [each for each in ast.parse(source).body if isinstance(each, ast.ClassDef)]
     found: dict[str, dict[str, str]] = {}
     for each in classes:
         for pair in pairwise(each.body):

@@ -1,4 +1,4 @@
-"""Holds off Python's garbage collector for a short job in a runner."""
+"""Holds off Python's garbage collector for a short job."""
 
 import gc
 from collections.abc import Iterator
@@ -8,8 +8,10 @@ from contextlib import contextmanager
 @contextmanager
 def without_collecting() -> Iterator[None]:
     """Searching a large message for garbage, as it is parsed, takes longer than the parsing."""
+    was_collecting = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        gc.enable()
+        if was_collecting:
+            gc.enable()

@@ -10,6 +10,8 @@ from quayline.errors import LimitError
 
 KIB = 1024
 MIB = 1024 * KIB
+SLOW_TO_PARSE_BYTES = 500_000
+"""What was read from a message of this size is worth remembering."""
 
 
 @dataclass(frozen=True, kw_only=True)

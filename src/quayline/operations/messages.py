@@ -15,7 +15,7 @@ from quayline.operations.call import Call, OnChannel
 from quayline.operations.declare import Effect, operation
 from quayline.operations.paging import Part, count_parts, part_of
 from quayline.operations.searching import MessageId, messages_of, patient_hashes, time_text
-from quayline.pipeline.failures import EXPLANATIONS, FailureKind
+from quayline.pipeline.failures import EXPLANATIONS, Facts, FailureKind
 from quayline.runtime.search import ChannelSearch
 from quayline.scripting.scope import Context
 from quayline.storage.stored_messages import Filter, Summary
@@ -126,21 +126,8 @@ async def get_message_history(call: Call, arguments: OnMessage) -> History:
 
 
 @dataclass(frozen=True, kw_only=True)
-class MessageError(Declared):
-    kind: str
+class MessageError(Facts, Declared):
     explanation: str
-    node: str
-    function: int | None = None
-    """Its position in the mapping, from 0."""
-    line: int | None = None
-    column: int | None = None
-    error_class: str | None = None
-    ack_code: str | None = None
-    error_code: str | None = None
-    error_field: str | None = None
-    """The HL7 field that the receiver objected to."""
-    http_status: int | None = None
-    sql_state: str | None = None
     time: str | None = None
     attempts: int | None = None
     text: Content[str | None] | None = None

@@ -58,12 +58,14 @@ class Facts:
     kind: FailureKind
     node: str
     function: int | None = None
+    """Its position in the mapping, from 0."""
     line: int | None = None
     column: int | None = None
     error_class: str | None = None
     ack_code: str | None = None
     error_code: str | None = None
     error_field: str | None = None
+    """The HL7 field that the receiver objected to."""
     http_status: int | None = None
     sql_state: str | None = None
 

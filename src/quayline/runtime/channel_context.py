@@ -30,12 +30,17 @@ class Parcel(NamedTuple):
 
 @dataclass(repr=False)
 class ChannelContext(ChannelServices):
-    queues: Queues
+    cache: Queues
     post: Callable[[str, Parcel], Awaitable[None]]
     wake: Callable[[], None]
     """Call it after storing anything, so that whoever has new work takes it up."""
     replies: Replies = field(default_factory=Replies)
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    @property
+    def queues(self) -> Queues:
+        """They hold the cache too, so that one transaction covers both."""
+        return self.cache
 
     def host(self, plan: Plan | None = None) -> Host:
         return Host(plan or self.plan, self.resources, self.queues, self._turn)

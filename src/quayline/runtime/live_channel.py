@@ -33,7 +33,7 @@ class LiveChannel:
         self, plan: Plan, resources: Resources, post: Callable[[str, Parcel], Awaitable[None]]
     ) -> None:
         self.queues = Queues(resources.store.channel_file(plan.channel.id))
-        self._context = ChannelContext(plan, resources, self.queues, self.queues, post, self._wake)
+        self._context = ChannelContext(plan, resources, self.queues, post, self._wake)
         self.inbox = ChannelInbox(self._context)
         self._state = ChannelState.STOPPED
         self._router = Router(self._context)

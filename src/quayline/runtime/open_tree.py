@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from quayline.formats import Message
 from quayline.formats.tree import TreeNode
+from quayline.limits import SLOW_TO_PARSE_BYTES
 from quayline.runtime.specimens import Specimen
 
-_LARGE = 500_000
 _KEPT_SECONDS = 60
 
 
@@ -46,7 +46,7 @@ _kept: list[_Kept] = []
 def open_tree(specimen: Specimen) -> OpenTree:
     own = specimen.format
     key = (own.name, own.options, own.limits, specimen.body, specimen.edits)
-    is_large = len(specimen.body) >= _LARGE
+    is_large = len(specimen.body) >= SLOW_TO_PARSE_BYTES
     tree = next((each.tree for each in _kept.copy() if each.key == key), None)
     if is_large:
         _forget()

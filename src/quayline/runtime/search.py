@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from quayline.connections.threads import in_thread
 from quayline.errors import LimitError
+from quayline.limits import SLOW_TO_PARSE_BYTES
 from quayline.pipeline.outcomes import Incoming
 from quayline.pipeline.plan import Plan
 from quayline.runtime import search_jobs
@@ -26,7 +27,6 @@ _SECONDS_FOR_JOB = 60
 _CLOCK_SLACK = 3600
 """Time bounds on ids are widened by this much, in case the clock was set back."""
 _PATIENT_FIELD = 0
-_LARGE_BYTES = 500_000
 _MOST_GLIMPSES_KEPT = 64
 
 
@@ -110,9 +110,8 @@ class ChannelSearch:
         self, ids: Sequence[int], around: str | None = None, paths: Sequence[str] = ()
     ) -> dict[int, Glimpse]:
         found: dict[int, Glimpse] = {}
-        while batch := await self.read(self.stored.bodies, ids):
-            ids = ids[len(batch) :]
-            large = batch.pop() if len(batch[-1].body) >= _LARGE_BYTES else None
+        async for batch in self._batches(ids):
+            large = batch.pop() if len(batch[-1].body) >= SLOW_TO_PARSE_BYTES else None
             if batch:
                 found |= await self._compute(search_jobs.glimpses, batch, around, paths)
             if large:
@@ -187,11 +186,15 @@ class ChannelSearch:
     async def read(query: Callable[..., T], *arguments: Any) -> T:
         return await in_thread(lambda: query(*arguments))
 
+    async def _batches(self, ids: Sequence[int]) -> AsyncIterator[list[Incoming]]:
+        while batch := await self.read(self.stored.bodies, ids):
+            ids = ids[len(batch) :]
+            yield batch
+
     async def _computed(
         self, job: Callable[..., T], ids: Sequence[int], *arguments: Any
     ) -> AsyncIterator[T]:
-        while batch := await self.read(self.stored.bodies, ids):
-            ids = ids[len(batch) :]
+        async for batch in self._batches(ids):
             yield await self._compute(job, batch, *arguments)
 
     async def _compute(self, job: Callable[..., T], batch: list[Incoming], *arguments: Any) -> T:

@@ -10,10 +10,10 @@ from quayline.documents.rules import Rule
 from quayline.errors import QuaylineError
 from quayline.formats import Message
 from quayline.formats.textual import TextFormat
+from quayline.garbage import without_collecting
 from quayline.pipeline.conditions import compile_rule
 from quayline.pipeline.outcomes import Incoming
 from quayline.pipeline.plan import Plan
-from quayline.runtime.garbage import without_collecting
 from quayline.scripting.scope import Context
 
 _SNIPPET_CHARACTERS = 200

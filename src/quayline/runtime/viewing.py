@@ -12,7 +12,7 @@ from quayline.formats import Message
 from quayline.formats.differences import differences
 from quayline.formats.hl7 import dictionary
 from quayline.formats.tree import TreeNode, printable
-from quayline.runtime.garbage import without_collecting
+from quayline.garbage import without_collecting
 from quayline.runtime.lookups import find_nodes
 from quayline.runtime.open_tree import open_tree
 from quayline.runtime.specimens import Specimen

@@ -144,9 +144,7 @@ class NodeWorker(Worker):
         if channel_id not in self._doorways:
             queues = Queues(self._resources.store.channel_file(channel_id))
             queues.file.guard = lease_guard(channel_id, _NO_FENCE)
-            context = ChannelContext(
-                plan, self._resources, queues, queues, self._post, lambda: None
-            )
+            context = ChannelContext(plan, self._resources, queues, self._post, lambda: None)
             pass_on = partial(self._supervisor.call, "pass_on", channel_id)
             self._doorways[channel_id] = Doorway(context, pass_on)
         return self._doorways[channel_id]
