@@ -6,12 +6,12 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from mcp.server.transport_security import TransportSecurityMiddleware, TransportSecuritySettings
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from quayline.access.callers import FOLDER_OWNER, Caller, identify
+from quayline.access.own_address import Names
 from quayline.api.refusals import refusal_of, status_of
 from quayline.errors import ForbiddenError, InvalidError, LimitError, QuaylineError
 from quayline.http_bodies import read_at_most
@@ -21,10 +21,6 @@ from quayline.operations.invoke import invoke
 
 _DOCUMENT = "/api/openapi.json"
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
-_FOREIGN = {
-    403: ("the request comes from another site's page", "call the API from a program"),
-    421: ("this is not the engine's address", "use the one that it printed, or its --public-url"),
-}
 
 
 class Api:
@@ -32,13 +28,13 @@ class Api:
         self,
         engine: Engine,
         owner_token: str,
-        security: TransportSecuritySettings,
+        names: Names,
         person_at_console: Callable[[Request], Caller | None],
     ) -> None:
         self._person_at_console = person_at_console
         self._engine = engine
         self._owner_token = owner_token.encode()
-        self._addresses = TransportSecurityMiddleware(security)
+        self._names = names
 
     def routes(self) -> list[Route]:
         return [
@@ -62,11 +58,11 @@ class Api:
         return document(self._engine.operations)
 
     async def _describe(self, request: Request) -> Response:
-        foreign = await self._refusal_if_foreign(request)
+        foreign = self._refusal_if_foreign(request)
         return foreign or Response(self._document, 200, _HEADERS, "application/json")
 
     async def _call(self, request: Request) -> Response:
-        if foreign := await self._refusal_if_foreign(request):
+        if foreign := self._refusal_if_foreign(request):
             return foreign
         if self.caller(request) is None:
             return _no_token()
@@ -84,10 +80,13 @@ class Api:
         except QuaylineError as error:
             return _refusal(error, status_of(error))
 
-    async def _refusal_if_foreign(self, request: Request) -> Response | None:
-        if refused := await self._addresses.validate_request(request):
-            cause, remedy = _FOREIGN[refused.status_code]
-            return _refusal(ForbiddenError(cause, remedy=remedy), refused.status_code)
+    def _refusal_if_foreign(self, request: Request) -> Response | None:
+        if not self._names.has_host(request.headers.get("host", "")):
+            remedy = "use the one that it printed, or its --public-url"
+            return _refusal(ForbiddenError("this is not the engine's address", remedy=remedy), 421)
+        if not self._names.has_origin(request.headers.get("origin", "")):
+            cause = "the request comes from another site's page"
+            return _refusal(ForbiddenError(cause, remedy="call the API from a program"), 403)
         return None
 
 

@@ -1,7 +1,6 @@
 """The `quayline` command."""
 
 import sys
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -67,6 +66,8 @@ for module in (
 
 def _show_version(asked: bool) -> None:
     if asked:
+        from importlib.metadata import version
+
         print(f"quayline {version('quayline')}")
         raise typer.Exit
 

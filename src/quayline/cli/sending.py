@@ -4,20 +4,20 @@ import asyncio
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from quayline.cli.engines import Data
 from quayline.cli.output import AsJson, print_json, printable, remark, unreadable
-from quayline.connectors.base import Delivered, Outgoing, Rejected, Result, Transient
 from quayline.errors import InvalidError, ParseError, QuaylineError, UnavailableError
-from quayline.formats.hl7 import Hl7
 from quayline.limits import MIB
+
+if TYPE_CHECKING:
+    from quayline.formats.hl7 import Hl7
 
 app = typer.Typer()
 
-_HL7 = Hl7()
 _PROGRESS_EVERY = 1000
 
 
@@ -49,14 +49,16 @@ def send(
 async def _send_all(
     files: list[Path], host: str, port: int, timeout: float
 ) -> tuple[int, list[str]]:
+    from quayline.connectors.base import Delivered, Outgoing, Rejected, Result, Transient
     from quayline.connectors.mllp import MLLP, MllpDestinationSettings
+    from quayline.formats.hl7 import Hl7
 
     settings = MllpDestinationSettings(type="mllp", host=host, port=port, timeout_seconds=timeout)
-    sender = settings.sender(MLLP)
+    sender, hl7 = settings.sender(MLLP), Hl7()
     accepted, rejections = 0, []
     try:
-        for number, (place, body) in enumerate(_messages(files), 1):
-            result: Result = await sender.send(Outgoing(body, _HL7, number, resolve=str))
+        for number, (place, body) in enumerate(_messages(files, hl7), 1):
+            result: Result = await sender.send(Outgoing(body, hl7, number, resolve=str))
             match result:
                 case Delivered():
                     accepted += 1
@@ -74,23 +76,21 @@ async def _send_all(
     return accepted, rejections
 
 
-def _messages(files: list[Path]) -> Iterator[tuple[str, bytes]]:
+def _messages(files: list[Path], hl7: "Hl7") -> Iterator[tuple[str, bytes]]:
     for file in files:
         try:
             with file.open("rb") as stream:
-                for number, member in enumerate(
-                    _HL7.split(iter(partial(stream.read, MIB), b"")), 1
-                ):
-                    yield f"{file}, message {number}", _for_the_wire(member)
+                for number, member in enumerate(hl7.split(iter(partial(stream.read, MIB), b"")), 1):
+                    yield f"{file}, message {number}", _for_the_wire(member, hl7)
         except OSError as error:
             raise unreadable(file, error) from None
         except QuaylineError as error:
             raise error.within(str(file)) from None
 
 
-def _for_the_wire(member: bytes) -> bytes:
+def _for_the_wire(member: bytes, hl7: "Hl7") -> bytes:
     """With CR endings. What does not parse goes as it is, which is a fair test of a channel."""
     try:
-        return _HL7.parse(member).to_bytes()
+        return hl7.parse(member).to_bytes()
     except ParseError:
         return member.strip(b"\x0b\x1c\r\n")

@@ -23,7 +23,7 @@ from starlette.responses import JSONResponse
 from starlette.types import Message, Receive, Scope, Send
 
 from quayline.access.callers import SCOPES, Caller, holder_of, identify
-from quayline.access.own_address import RESOURCE_METADATA_PATH, own_address
+from quayline.access.own_address import RESOURCE_METADATA_PATH, Names, own_address
 from quayline.errors import ForbiddenError, LimitError, QuaylineError
 from quayline.http_bodies import read_at_most
 from quayline.limits import MIB
@@ -83,8 +83,11 @@ class _Tokens:
 
 
 class McpEndpoint:
-    def __init__(self, engine: Engine, security: TransportSecuritySettings, offer: Offer) -> None:
+    def __init__(self, engine: Engine, names: Names, offer: Offer) -> None:
         self._engine = engine
+        security = TransportSecuritySettings(
+            allowed_hosts=names.hosts, allowed_origins=names.origins
+        )
         server: Server[Any] = Server(
             "quayline",
             version=version("quayline"),

@@ -3,14 +3,15 @@
 import base64
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 from annotated_types import Ge
-from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
 from quayline.errors import InvalidError
 from quayline.operations.call import Arguments, Call
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
 T = TypeVar("T")
 
@@ -41,6 +42,8 @@ class Paged(Arguments):
         """The position and key that `cursor_at` was given."""
         if self.cursor is None:
             return 0, ""
+        from cryptography.exceptions import InvalidTag
+
         try:
             plain = _cipher(call).decrypt(
                 base64.urlsafe_b64decode(self.cursor), self._listing(call)
@@ -66,7 +69,9 @@ class Paged(Arguments):
         return [f"{call.operation.name} {filters!r}".encode(errors="replace")]
 
 
-def _cipher(call: Call) -> AESSIV:
+def _cipher(call: Call) -> "AESSIV":
+    from cryptography.hazmat.primitives.ciphers.aead import AESSIV  # late: it takes 7 MB
+
     return AESSIV(call.engine.keys.derive("cursors"))
 
 

@@ -4,8 +4,6 @@ import io
 import zipfile
 from collections.abc import Mapping, Sequence
 
-import xlsxwriter
-
 
 def archive(files: Mapping[str, bytes]) -> bytes:
     packed = io.BytesIO()
@@ -17,6 +15,8 @@ def archive(files: Mapping[str, bytes]) -> bytes:
 
 def spreadsheet(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> bytes:
     """Each cell is typed as text, so none is a formula, and an id keeps its leading zeros."""
+    import xlsxwriter  # late: most engines are never asked
+
     packed = io.BytesIO()
     with xlsxwriter.Workbook(packed, {"in_memory": True}) as book:
         sheet = book.add_worksheet("Messages")

@@ -1,46 +1,39 @@
 """The supervisor's routes."""
 
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING
 
-from mcp.server.transport_security import TransportSecuritySettings
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
+from quayline.access.own_address import Names
 from quayline.api import Api
 from quayline.api.refusals import refusal_of
 from quayline.console.pages import ConsolePages
 from quayline.console.sessions import ConsoleSessions
 from quayline.errors import UnavailableError
-from quayline.mcp.endpoint import McpEndpoint, Offer
 from quayline.operations.engine import Engine
+from quayline.server.assistants import AssistantRoutes
 from quayline.signin.routes import sign_in_routes
 from quayline.signin.site import Site
 
-_LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
+if TYPE_CHECKING:
+    from quayline.mcp.endpoint import Offer
 
 
 def build_app(
     engine: Engine,
     owner_token: str,
     urls: list[str],
-    offer: Offer | None = None,
+    offer: "Offer | None" = None,
     page: str = "index.html",
 ) -> Starlette:
-    """`urls` are those that the engine is reached by. Another name may be a DNS rebinding."""
-    security = TransportSecuritySettings(
-        allowed_hosts=[
-            *_LOOPBACK,
-            *(f"{host}:*" for host in _LOOPBACK),
-            *(urlsplit(url).netloc for url in urls),
-        ],
-        allowed_origins=[*(f"http://{host}:*" for host in _LOOPBACK), *urls],
-    )
-    mcp = McpEndpoint(engine, security, offer or Offer.of(engine))
-    site = Site.of(engine)
+    """`urls` are those that the engine is reached by."""
+    names, site = Names.of(urls), Site.of(engine)
+    assistants = AssistantRoutes(site, names, offer)
     console, sessions = ConsolePages(page), ConsoleSessions(site)
-    api = Api(engine, owner_token, security, sessions.person)
+    api = Api(engine, owner_token, names, sessions.person)
 
     async def health(request: Request) -> Response:
         if await engine.is_ready():
@@ -81,7 +74,7 @@ def build_app(
         Route("/healthz", health),
         Route("/healthz/node", node_health),
         Route("/metrics", metrics),
-        Route("/mcp", mcp),
+        *assistants.routes(),
         *sign_in_routes(site),
         *api.routes(),
         Route("/help", manual),
@@ -90,5 +83,5 @@ def build_app(
     return Starlette(
         routes=routes,
         exception_handlers={404: console.view, UnavailableError: unavailable},
-        lifespan=lambda _: mcp.running(),
+        lifespan=lambda _: assistants.running(),
     )

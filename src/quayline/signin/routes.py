@@ -1,10 +1,9 @@
-"""Every route of signing in."""
+"""The routes by which people sign in."""
 
 from starlette.routing import Route
 
 from quayline.access.openid import CALLBACK_PATH
-from quayline.signin import account, consent, entrance, openid
-from quayline.signin.oauth import oauth_routes
+from quayline.signin import account, entrance, openid
 from quayline.signin.site import Site
 from quayline.signin.visits import page_route
 
@@ -20,6 +19,4 @@ def sign_in_routes(site: Site) -> list[Route]:
         page_route(site, "/account/password", account.password_page, account.change_password),
         page_route(site, "/account/authenticator", account.totp_page, account.change_totp),
         page_route(site, "/account/disconnect", None, account.disconnect),
-        page_route(site, consent.PATH, consent.consent_page, consent.decide),
-        *oauth_routes(site),
     ]

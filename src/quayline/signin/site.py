@@ -1,6 +1,8 @@
 """What the pages and the OAuth routes share."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from quayline.access.approvals import Approvals
 from quayline.access.envelopes import Envelopes
@@ -8,8 +10,10 @@ from quayline.access.openid import Provider
 from quayline.access.people import People
 from quayline.access.vault import Vault
 from quayline.operations.engine import Engine
-from quayline.signin.clients import Clients
 from quayline.storage.accounts import Accounts
+
+if TYPE_CHECKING:
+    from quayline.signin.clients import Clients
 
 
 @dataclass(frozen=True)
@@ -18,7 +22,6 @@ class Site:
     accounts: Accounts
     people: People
     approvals: Approvals
-    clients: Clients
     envelopes: Envelopes
 
     @classmethod
@@ -29,9 +32,14 @@ class Site:
             accounts,
             People(accounts, engine.audit, keys),
             Approvals(engine.configuration, engine.audit, engine.trials.clear),
-            Clients(accounts.oauth, Vault(keys.derive("clients"))),
             Envelopes(Vault(keys.derive("envelopes"))),
         )
+
+    @cached_property
+    def clients(self) -> "Clients":
+        from quayline.signin.clients import Clients  # late: it brings the MCP SDK
+
+        return Clients(self.accounts.oauth, Vault(self.engine.keys.derive("clients")))
 
     @property
     def openid(self) -> Provider | None:
