@@ -7,6 +7,7 @@ a move that is cut off has changed nothing, and the next one starts afresh.
 import os
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 import psycopg
@@ -19,10 +20,12 @@ from quayline.errors import InvalidError, UnavailableError
 from quayline.runtime.alerts.memory import NOTE
 from quayline.storage.configuration import Configuration, holds_hub
 from quayline.storage.folder import DataFolder
+from quayline.storage.mark_journal import MarkJournal
 from quayline.storage.postgres import copying
 from quayline.storage.postgres.server import failure
 from quayline.storage.postgres.session import Part
 from quayline.storage.postgres.store import MOVING, PostgresStore
+from quayline.storage.sqlite import SqliteDatabase
 from quayline.storage.store import SqliteStore
 
 _ROWS_PER_REPORT = 500
@@ -68,6 +71,8 @@ def _move(
     rows = 0
     for number, (kind, channel_id) in enumerate(parts):
         part, done = Part.of(kind, channel_id), sum(sizes[:number])
+        if kind == "messages":
+            _recover_marks(source.path(kind, channel_id))
         with closing(source.open(kind, channel_id)) as database:
             store.schema(kind, channel_id).migrate()
             for count, size in enumerate(copying.copy(database, target, part)):
@@ -82,6 +87,12 @@ def _move(
     store.adopt(folder)
     target.execute("DELETE FROM quayline.notes WHERE name = %s", [MOVING])
     return Moved(store.name, rows)
+
+
+def _recover_marks(path: Path) -> None:
+    """The engine may have been killed in a run of deliveries."""
+    with closing(SqliteDatabase(path, "messages", sync_each_commit=True)) as database:
+        MarkJournal(path).recover(database)
 
 
 def _reserve(folder: DataFolder, store: PostgresStore, target: copying.Connection) -> None:

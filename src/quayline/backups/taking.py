@@ -14,10 +14,11 @@ from quayline.backups.manifest import Listed, Manifest, digests
 from quayline.errors import InvalidError, UnavailableError
 from quayline.file_paths import outside
 from quayline.limits import MIB
+from quayline.storage import mark_journal
 from quayline.storage.folder import DataFolder
 from quayline.storage.snapshots import Snapshot, at_one_instant
 
-_SQLITE_ENDINGS = (".db", ".db-wal", ".db-shm", ".db-journal")
+_SQLITE_ENDINGS = (".db", ".db-wal", ".db-shm", ".db-journal", f".db{mark_journal.ENDING}")
 
 
 def take_backup(

@@ -216,7 +216,7 @@ class Outbox:
             if not self._may_send or self._rewinds_seen != self._queues.rewinds:
                 return
             await lane.send(queued)
-            if (await self._settle(lane, {})).holds_key:
+            if (await self._settle(lane, {}, more_follow=queued is not waiting[-1])).holds_key:
                 return  # some of the rest may have that key
             self.chore.made_progress()
 
@@ -249,14 +249,16 @@ class Outbox:
             return False
         return first_after(batching.cron, since) <= time.time()
 
-    async def _settle(self, lane: Lane, changes: dict[str, Any]) -> Delivery:
+    async def _settle(
+        self, lane: Lane, changes: dict[str, Any], *, more_follow: bool = False
+    ) -> Delivery:
         assert lane.unsettled
         sent, settings = lane.unsettled[0], self._settings
         with nullcontext() if settings.response_script is None else self._context.host() as host:
             delivery = await lane.judge(host)
             if _is_rejection(delivery) and settings.retry.on_reject == "holdKey":
                 delivery = delivery._replace(holds_key=True)
-            await self._mark(sent, delivery, lane.attempts, changes, self._loads_seen)
+            await self._mark(sent, delivery, lane.attempts, changes, self._loads_seen, more_follow)
         lane.unsettled, lane.attempts = None, 0
         if delivery.outcome:
             self._context.wake()
@@ -269,6 +271,7 @@ class Outbox:
         attempts: int,
         changes: dict[str, Any],
         loads: int,
+        more_follow: bool = False,
     ) -> None:
         async with self._marking:
             rejected, state = self._rejected_in_a_row, self.state
@@ -285,7 +288,9 @@ class Outbox:
                 rejected = await self._queues.of_other_keys(rejected, sent[0].order_key)
             if rejected != self._rejected_in_a_row:
                 changes = changes | {"state": state, "rejected": rejected}
-            await self._queues.settle(sent, delivery, attempts, changes, loads)
+            await self._queues.settle(
+                sent, delivery, attempts, changes, loads, more_follow=more_follow
+            )
             if state is not self.state:
                 log.error("%s is held, with %d rejected in a row", self.name, len(rejected))
             self._rejected_in_a_row, self.state = rejected, state

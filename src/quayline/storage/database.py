@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from importlib.resources import files
 from types import TracebackType
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import apsw
 
@@ -84,6 +84,26 @@ class Database(ABC):
     def _end(self, *, commit: bool) -> None: ...
 
 
+MARKING = """DELETE FROM outbound WHERE node = ? AND rank = ? AND output_id = ?;
+    INSERT OR REPLACE INTO responses VALUES (?, ?, ?, ?, ?)"""
+
+
+class Mark(NamedTuple):
+    """An output has left its queue."""
+
+    node: str
+    rank: int
+    output_id: int
+    time: float
+    attempts: int
+    response: bytes
+
+    def row(self, *, accepted: bool = True) -> Row:
+        """For `MARKING`."""
+        node, rank, output_id, time, attempts, response = self
+        return node, rank, output_id, output_id, time, accepted, attempts, response
+
+
 class ChannelFile(Protocol):
     """A channel's tables as their one writer uses them, never blocking the event loop for long."""
 
@@ -91,8 +111,6 @@ class ChannelFile(Protocol):
     """A statement that raises if this process may not write. Only PostgreSQL has use for one."""
     is_lost: bool
     """What is stored may not be what the writer remembers, until `claim`."""
-    marks_take_turns: bool
-    """If not, a write that numbers and reads nothing may run beside another's turn."""
 
     async def claim(self) -> None:
         """Become the one writer."""
@@ -107,6 +125,12 @@ class ChannelFile(Protocol):
 
     async def write(self, statements: Statements, *, erasing: bool = False) -> None:
         """One transaction. `erasing` says that it deletes messages."""
+
+    async def mark(self, marks: Sequence[Mark], *, more_follow: bool) -> None:
+        """Take delivered outputs off their queues, so that a kill does not bring them back.
+
+        The caller has no turn. With `more_follow`, other processes may see it a little late.
+        """
 
     async def sync(self) -> None:
         """Make all that was committed so far outlive a power loss."""

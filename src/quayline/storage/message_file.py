@@ -9,8 +9,8 @@ import asyncio
 import logging
 import os
 import time
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
@@ -18,23 +18,28 @@ import apsw
 
 from quayline import system
 from quayline.connections.threads import in_thread
-from quayline.storage.database import Row, Statements, StorageError
+from quayline.storage.database import Mark, Row, Statements, StorageError
+from quayline.storage.mark_journal import MarkJournal
 from quayline.storage.sqlite import SqliteDatabase
 
 log = logging.getLogger(__name__)
 
 _CHECKPOINT_PAGES = 8000
 _CACHE_KIB = 1024
+_LONGEST_RESPONSE_JOURNALLED = 4096
+_SECONDS_IN_JOURNAL = 0.05
+"""Searches read the file from another process, and see a mark only once it is committed."""
 
 
 class MessageFile:
     def __init__(self, path: Path) -> None:
         self.guard: tuple[str, Row] | None = None
         self.is_lost = False
-        self.marks_take_turns = True
         self._path = path
         self._database: SqliteDatabase | None = None
         self._wal = -1
+        self._journal = MarkJournal(path)
+        self._catching_up: asyncio.Task[None] | None = None
         self._exclusive = asyncio.Lock()
         self._checkpoint: asyncio.Task[None] | None = None
         self._syncs: set[asyncio.Future[None]] = set()
@@ -60,6 +65,8 @@ class MessageFile:
 
     async def read(self, statement: str, parameters: Row = (), size: int = 0) -> list[Row]:
         assert self._database
+        if self._journal.pending:
+            self._journal.commit(self._database)
         if size:
             return self._database.up_to(size, statement, parameters)
         return self._database.run(statement, parameters)
@@ -68,6 +75,8 @@ class MessageFile:
         database = self._database
         assert database
         if erasing:  # so that the patients' data is really gone
+            self._journal.commit(database)
+            self._journal.close()
             database.connection.pragma("secure_delete", True)
         try:
             with database:
@@ -76,6 +85,16 @@ class MessageFile:
         finally:
             if erasing:
                 database.connection.pragma("secure_delete", "FAST")
+
+    async def mark(self, marks: Sequence[Mark], *, more_follow: bool) -> None:
+        is_small = len(marks) == 1 and len(marks[0].response) <= _LONGEST_RESPONSE_JOURNALLED
+        if more_follow and is_small and self._database:
+            self._journal.add(marks[0])
+            self._catching_up = self._catching_up or asyncio.create_task(self._catch_up())
+        else:
+            await self.take_turn()
+            assert self._database
+            self._journal.commit(self._database, marks)
 
     async def used_bytes(self) -> int:
         await self.take_turn()
@@ -109,9 +128,22 @@ class MessageFile:
             if database := self._database:
                 if self._syncs:
                     await asyncio.wait(self._syncs)
+                if catching_up := self._catching_up:  # or it would open the file again
+                    self._catching_up = None
+                    catching_up.cancel()
+                with suppress(StorageError):  # they stay in the journal for the next opening
+                    self._journal.commit(database)
+                self._journal.close()
                 self._database = None
                 os.close(self._wal)
                 await _see_through(database.close)
+
+    async def _catch_up(self) -> None:
+        """For a run of deliveries that stalls. On a full disk, the next read tries again."""
+        await asyncio.sleep(_SECONDS_IN_JOURNAL)
+        with suppress(StorageError):
+            await self.mark([], more_follow=False)
+        self._catching_up = None
 
     def _open(self) -> None:
         database = SqliteDatabase(self._path, "messages", sync_each_commit=False)
@@ -120,6 +152,7 @@ class MessageFile:
             # A row that moves within the file must leave no copy that pruning would miss.
             database.connection.pragma("secure_delete", "FAST")
             _start_wal(database)
+            self._journal.recover(database)
             self._wal = os.open(f"{self._path}-wal", os.O_RDWR)
             system.sync_folder(self._path.parent)
         except BaseException:

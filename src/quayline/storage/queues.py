@@ -1,6 +1,7 @@
 """One channel's messages, queues and cache. One process at a time writes them."""
 
 import json
+import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ from quayline.documents.nodes import SOURCE
 from quayline.pipeline.failures import Failure
 from quayline.pipeline.intake import Member
 from quayline.pipeline.outcomes import Incoming, Outcome, Output
-from quayline.storage.database import ChannelFile, Row, StorageError
+from quayline.storage.database import MARKING, ChannelFile, Mark, Row, StorageError
 from quayline.storage.pruning import PRUNING
 from quayline.storage.reruns import Reruns
 from quayline.storage.writes import APART, Counts, Writes
@@ -222,19 +223,25 @@ class Queues:
         attempts: int,
         state: Mapping[str, Any],
         loads: int,
+        *,
+        more_follow: bool = False,
     ) -> None:
         """Take outputs off their queue: delivered or, with a failure, into the error queue.
 
         `loads` is as it was before they were read. After a crash their ids could be others'.
         """
-        file = self.file
-        if file.marks_take_turns or file.is_lost or delivery.failure or delivery.outcome or state:
+        now, counts = time.time(), self.counts
+        marks = [Mark(it.node, it.rank, it.id, now, attempts, delivery.response) for it in settled]
+        if self.file.is_lost or delivery.failure or delivery.outcome or state:
             async with self.turn() as writes:
                 self._require_current(loads)
-                await _add_marks(writes, settled, delivery, attempts, state).commit()
+                writes.rows[MARKING] += (each.row(accepted=not delivery.failure) for each in marks)
+                _add_consequences(writes, settled, delivery, state)
+                await writes.commit()
         else:
             self._require_current(loads)
-            await _add_marks(Writes(file, self.counts), settled, delivery, attempts, state).commit()
+            await self.file.mark(marks, more_follow=more_follow)
+            counts.waiting[settled[0].node] -= len(settled)
 
     async def keep_response(self, queued: Queued, delivery: Delivery, attempts: int) -> None:
         """Of a try that is to be repeated."""
@@ -394,19 +401,11 @@ def _add_routes(writes: Writes, queue: str, outcomes: Sequence[Outcome], revisio
             writes.add_effects(message_id, outcome, apart=False)
 
 
-def _add_marks(
-    writes: Writes,
-    settled: Sequence[Queued],
-    delivery: Delivery,
-    attempts: int,
-    state: Mapping[str, Any],
-) -> Writes:
-    response, failure, outcome, holds_key = delivery
-    statement = """DELETE FROM outbound WHERE node = ? AND rank = ? AND output_id = ?;
-        INSERT OR REPLACE INTO responses VALUES (?, ?, ?, ?, ?)"""
+def _add_consequences(
+    writes: Writes, settled: Sequence[Queued], delivery: Delivery, state: Mapping[str, Any]
+) -> None:
+    _, failure, outcome, holds_key = delivery
     for queued in settled:
-        answer = (queued.id, writes.now, failure is None, attempts, response)
-        writes.rows[statement].append((queued.node, queued.rank, queued.id, *answer))
         writes.waiting[queued.node] -= 1
         if failure:
             key = queued.order_key if holds_key else None
@@ -417,7 +416,6 @@ def _add_marks(
         writes.add_effects(settled[0].message_id, outcome)
     if state:
         writes.set_state(settled[0].node, state)
-    return writes
 
 
 def _adopt(writes: Writes, queued: Queued) -> int:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 from quayline import system
+from quayline.storage import mark_journal
 from quayline.storage.cluster import Guard
 from quayline.storage.database import ChannelFile, Database
 from quayline.storage.folder import DataFolder, write_privately
@@ -85,7 +86,7 @@ class SqliteStore:
     def remove_channel(self, channel_id: str, guard: Guard | None = None) -> None:
         """The WAL goes first: a new database must never meet an old one's."""
         for kind in ("search", "messages"):
-            for ending in ("-wal", "-shm", ""):
+            for ending in ("-wal", "-shm", mark_journal.ENDING, ""):
                 Path(f"{self.path(kind, channel_id)}{ending}").unlink(missing_ok=True)
         system.sync_folder(self._folder.messages(channel_id).parent)
 

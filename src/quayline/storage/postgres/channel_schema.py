@@ -6,10 +6,18 @@ As with SQLite, commits do not wait for the disk, and `sync` then waits once for
 import asyncio
 import re
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from quayline.connections.threads import in_thread
-from quayline.storage.database import FencedError, Row, Statements, StorageError, migrations
+from quayline.storage.database import (
+    MARKING,
+    FencedError,
+    Mark,
+    Row,
+    Statements,
+    StorageError,
+    migrations,
+)
 from quayline.storage.postgres.dialect import limited
 from quayline.storage.postgres.pools import Pool
 from quayline.storage.postgres.schema import VERSION
@@ -30,7 +38,6 @@ class ChannelSchema:
     def __init__(self, pool: Pool, part: Part, migrate: Callable[[], object]) -> None:
         self.guard: tuple[str, Row] | None = None
         self.is_lost = True
-        self.marks_take_turns = False
         self._pool = pool
         self._part = part
         self._migrate = migrate
@@ -74,6 +81,10 @@ class ChannelSchema:
             bodies = (row[-1] for rows in statements.values() for row in rows)
             self._bytes += sum(len(each) + _ROW_BYTES for each in bodies if type(each) is bytes)
             self._bytes -= sum(size for size, *_ in freed if type(size) is int)
+
+    async def mark(self, marks: Sequence[Mark], *, more_follow: bool) -> None:
+        """It numbers and reads nothing, so it may run beside another's turn."""
+        await self.write({MARKING: [mark.row() for mark in marks]})
 
     async def sync(self) -> None:
         entering = self._entering
