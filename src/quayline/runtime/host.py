@@ -17,7 +17,7 @@ from quayline.pipeline.outcomes import Outcome
 from quayline.pipeline.plan import Plan
 from quayline.runtime import script_files
 from quayline.runtime.resources import Resources
-from quayline.runtime.runners import Deaths, RunnerDiedError
+from quayline.runtime.runners import Answering, Deaths, RunnerDiedError
 from quayline.scripting.world import SharedKey, TaggedRequest
 from quayline.storage.shared_cache import Address
 
@@ -37,6 +37,8 @@ class Host:
         self, plan: Plan, resources: Resources, cache: ChannelCache, turn: asyncio.Lock
     ) -> None:
         self.is_waiting = False
+        self.needs_order = False
+        """The work has used a cache, or something outside."""
         self._plan = plan
         self._zone = plan.channel.zone
         self._resources = resources
@@ -56,11 +58,11 @@ class Host:
             self._has_turn = False
             self._turn.release()
 
-    async def run(self, method: str, *arguments: Any) -> Any:
+    async def run(self, method: str, *arguments: Any, answering: Answering | None = None) -> Any:
         """Have a runner do the work. Raises `RunnerDiedError` or `UnavailableError`."""
         setting = (self._plan.key, self._library.version, self.is_test)
         return await self._resources.runners.call(
-            self._plan, method, setting, *arguments, host=self
+            self._plan, method, setting, *arguments, host=answering or self
         )
 
     async def run_aside(self, method: str, *arguments: Any) -> Outcome:
@@ -138,6 +140,7 @@ class Host:
         return self._resources.environment.library
 
     def _address(self, key: SharedKey) -> Address:
+        self.needs_order = True
         return Address(self._zone if key.scope == "zone" else "", key.namespace, key.key)
 
     def _with_passwords(self, request: TaggedRequest, used: list[str]) -> Request:
@@ -151,6 +154,7 @@ class Host:
 
     async def _take_turn(self) -> None:
         """One piece of work at a time uses the channel cache, so that no count is lost."""
+        self.needs_order = True
         if not self._has_turn:
             self.is_waiting = self._turn.locked()
             await self._turn.acquire()
@@ -160,7 +164,7 @@ class Host:
 
     @contextmanager
     def _waiting(self, connection: Connection | None = None) -> Iterator[None]:
-        self.is_waiting = True
+        self.is_waiting = self.needs_order = True
         try:
             yield
         except AwayError as away:

@@ -11,6 +11,7 @@ from quayline.runtime.channel_context import ChannelContext
 from quayline.runtime.chore import Chore
 from quayline.runtime.host import Host
 from quayline.runtime.runners import Deaths, RunnerDiedError
+from quayline.runtime.sharing import Sharing
 from quayline.scripting.scope import Context
 from quayline.storage.queues import BATCH_COUNT
 
@@ -29,6 +30,7 @@ class Router:
         self.chore = Chore(f"channel {context.channel_id}", self._route_batch)
         self._context = context
         self._queues = context.queues
+        self._sharing = Sharing(context)
         self._deaths = Deaths()
         self._blamed: dict[int, Failure] = {}
         self._unrecorded: _Routed | None = None
@@ -92,12 +94,11 @@ class Router:
         if self._blamed:
             batch = list(takewhile(lambda incoming: incoming.id not in self._blamed, batch))
         try:
-            outcomes: list[Outcome] = await host.run("run_batch", batch)
+            return await self._sharing.run(batch, host)
         except RunnerDiedError as death:
             if self._deaths.blame_message(death):
                 self._blamed[death.message_id] = death.failure
             return []
-        return outcomes
 
     def _pass_on_replies(self, routed: _Routed) -> None:
         replying = self._context.plan.replying_destinations

@@ -17,6 +17,7 @@ from quayline.runtime.wire import PROGRESS
 
 _DEATHS_TO_BLAME = 3
 _MOST_RUNNERS = 100
+_MOST_SHARING = 4
 _MOST_PROGRAMS = 64
 _BLOCKED_SECONDS = 0.15
 _IDLE_SECONDS = 120
@@ -46,7 +47,9 @@ class Deaths:
         return is_last
 
 
-class _Host(Protocol):
+class Answering(Protocol):
+    """What a runner puts its questions to."""
+
     is_waiting: bool
 
 
@@ -75,14 +78,8 @@ class _Runner:
     async def call(self, plan: Plan | None, method: str, *arguments: Any) -> Any:
         PROGRESS.pack_into(self._progress, 0, 0, 0, b"")
         try:
-            if plan is None:
-                return await self.link.call(method, *arguments)
-            if self._loaded.pop(plan.key, True):
-                forget = list(self._loaded)[: max(len(self._loaded) + 1 - _MOST_PROGRAMS, 0)]
-                for key in forget:
-                    del self._loaded[key]
-                await self.link.call("load", plan.key, plan.without_connectors(), forget)
-            self._loaded[plan.key] = None
+            if plan:
+                await self.load(plan)
             return await self.link.call(method, *arguments)
         except LinkClosedError:
             overdue = await self.process.wait() == system.OVERDUE_EXIT
@@ -95,6 +92,14 @@ class _Runner:
                 function=None if function < 0 else function,
             )
             raise RunnerDiedError(message_id, Failure(facts)) from None
+
+    async def load(self, plan: Plan) -> None:
+        if self._loaded.pop(plan.key, True):
+            forget = list(self._loaded)[: max(len(self._loaded) + 1 - _MOST_PROGRAMS, 0)]
+            for key in forget:
+                del self._loaded[key]
+            await self.link.call("load", plan.key, plan.without_connectors(), forget)
+        self._loaded[plan.key] = None
 
     def kill(self) -> None:
         self.link.close()
@@ -110,9 +115,10 @@ class Runners:
         self._waiting: deque[asyncio.Future[_Runner]] = deque()
         self._growing = asyncio.Lock()
         self._last_free = 0.0
+        self._adding: asyncio.Task[None] | None = None
 
     async def call(
-        self, plan: Plan | None, method: str, *arguments: Any, host: _Host | None = None
+        self, plan: Plan | None, method: str, *arguments: Any, host: Answering | None = None
     ) -> Any:
         """Raises `RunnerDiedError`, or `UnavailableError` if no message is to blame.
 
@@ -133,6 +139,13 @@ class Runners:
         with suppress(UnavailableError):
             self._release(await self._acquire())
 
+    def free_for(self, plan: Plan) -> int:
+        """How many could share a batch now. While a core has no runner, one is made ready."""
+        most = min(system.core_count(), _MOST_SHARING)
+        if len(self._all) < most and (self._adding is None or self._adding.done()):
+            self._adding = asyncio.create_task(self._add_ready(plan))
+        return min(len(self._idle), most)
+
     def retire_idle(self, keep: int = 1) -> None:
         while (
             len(self._idle) > keep and time.monotonic() - self._idle[0].idle_since > _IDLE_SECONDS
@@ -140,6 +153,8 @@ class Runners:
             self._retire(self._idle.pop(0))
 
     async def close(self) -> None:
+        if self._adding:
+            self._adding.cancel()
         runners = list(self._all)
         for runner in runners:
             self._retire(runner)
@@ -173,6 +188,16 @@ class Runners:
                 runner = await _Runner.start()
                 self._all.add(runner)
                 self._release(runner)
+
+    async def _add_ready(self, plan: Plan) -> None:
+        with suppress(UnavailableError):
+            self._all.add(runner := await _Runner.start())
+            try:
+                await runner.load(plan)
+            except BaseException:
+                self._retire(runner)
+                raise
+            self._release(runner)
 
     def _release(self, runner: _Runner) -> None:
         runner.link.handler = None
