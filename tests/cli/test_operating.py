@@ -50,6 +50,17 @@ def test_send_splits_a_file_as_windows_saves_it(receiver, tmp_path):
     assert receiver.messages == [admission("1"), admission("2")]
 
 
+def test_send_takes_what_generate_prints(receiver):
+    invented = quayline("generate", "ADT", "--count", 2, text=False).stdout
+    done = quayline("send", "-", "--port", receiver.port, input=invented, text=False)
+    assert done.stdout == b"2 accepted, 0 rejected\n"
+    assert b"".join(receiver.messages) == invented
+
+
+def test_the_list_of_commands_cuts_no_description_short():
+    assert "..." not in quayline("--help", env={"COLUMNS": "80"}).stdout.partition("Commands:")[2]
+
+
 def test_send_names_what_was_rejected(tmp_path):
     (file := tmp_path / "one.hl7").write_bytes(admission("1"))
     with Receiver(lambda *_: ack("1", "AE")) as rejecting:

@@ -78,6 +78,8 @@ def test_a_client_that_a_person_approved_is_listed_and_can_be_revoked(engine, op
     sign_in(page, name)
     expect(page.get_by_role("main")).to_contain_text("<b>Desk</b> helper")
     assert serious_faults(page) == []
+    page.set_viewport_size({"width": 1366, "height": 657})
+    expect(page.get_by_role("button", name="Allow")).to_be_in_viewport(ratio=1)
     with page.expect_request(f"{callback}?*") as returned:
         page.get_by_role("button", name="Allow").click()
     [code] = parse_qs(urlsplit(returned.value.url).query)["code"]

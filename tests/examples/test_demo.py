@@ -56,6 +56,8 @@ def test_every_example_flows_an_assistant_gets_in_and_nothing_is_left(command, t
                 }
 
             eventually(errors_of_flowing_channels, ERRORS, seconds=60)
+        sent = subprocess.run(["sh", "-c", printed["HL7"]], capture_output=True, check=True)
+        assert sent.stdout == b"1 accepted, 0 rejected\n"
         assert list(Path(printed["Output"]).glob("bundles/*.json"))
     finally:
         demo.send_signal(signal.SIGINT)

@@ -32,7 +32,7 @@ def backup(
     ] = 8192,
     data: Data = None,
 ) -> None:
-    """Copy the engine as it is at one instant, while it runs. The copy holds patient data."""
+    """Copy the engine, while it runs. The copy shows one instant, and holds patient data."""
     from quayline.backups.taking import take_backup
 
     folder = local_folder()
@@ -85,7 +85,7 @@ def restore(
 
 @app.command()
 def move_to_postgresql(database: Database = None, data: Data = None) -> None:
-    """Copy a stopped engine into an empty PostgreSQL database, whole, and check the copy."""
+    """Move a stopped engine into PostgreSQL. The database must be empty. The copy is checked."""
     from quayline.backups.moving import move_to_postgres
 
     folder = local_folder()

@@ -11,9 +11,7 @@ from quayline.cli.output import AsJson, Override, print_json, print_table
 from quayline.cli.verifying import conclude
 
 app = typer.Typer()
-channel = typer.Typer(
-    no_args_is_help=True, help="Verify, deploy, start, stop, pause or resume a channel."
-)
+channel = typer.Typer(no_args_is_help=True, help="Verify, deploy, start, stop or pause a channel.")
 app.add_typer(channel, name="channel")
 
 ChannelId = Annotated[str, typer.Argument(metavar="ID", help="The channel's id.")]
@@ -34,7 +32,7 @@ def status(
     data: Data = None,
     url: Url = None,
 ) -> None:
-    """Show each channel's state, queues and trouble, and a cluster's nodes."""
+    """Show each channel's state, queues and trouble. In a cluster, also its nodes."""
     channels = list(listed("get_status", "channels", channelId=channel_id))
     if as_json:
         print_json(channels)

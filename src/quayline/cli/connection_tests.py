@@ -26,7 +26,7 @@ def try_connection(
     data: Data = None,
     url: Url = None,
 ) -> None:
-    """Try a saved connection, or with --source, --archive or --node a part of a saved channel.
+    """Try a saved connection, or a part of a channel.
 
     It uses the saved settings and password, and moves no message.
     """

@@ -186,7 +186,7 @@ def export(
 
 @app.command()
 def schema(kind: Annotated[str, typer.Argument(help="A kind of object.")] = "channel") -> None:
-    """Print the JSON Schema of a kind of object, for your editor. Needs no engine."""
+    """Print a JSON Schema, for your editor. Needs no engine."""
     from quayline.documents import KINDS, kind_of
     from quayline.validation import json_schema
 

@@ -25,7 +25,7 @@ def generate(
     ] = None,
     count: Annotated[int, typer.Option(min=1, help="How many, each with the next seed.")] = 1,
 ) -> None:
-    """Print a realistic HL7 message about a patient who does not exist. Needs no engine."""
+    """Print realistic HL7 about an invented patient. Needs no engine."""
     from quayline.formats import FORMATS  # late: other commands should start quickly
     from quayline.formats.hl7 import invented
 

@@ -89,7 +89,7 @@ def enrol(
 
 @link.command()
 def show(as_json: AsJson = False, data: Data = None, url: Url = None) -> None:
-    """Show the Hub, the state of the link, and what the Hub may do here."""
+    """Show the Hub, the link's state, and what the Hub may do."""
     (print_json if as_json else _print)(call("get_hub_link"))
 
 

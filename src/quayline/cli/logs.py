@@ -44,7 +44,7 @@ def channel(
     data: Data = None,
     url: Url = None,
 ) -> None:
-    """Show the end of what a channel's scripts have logged, oldest first."""
+    """Show the end of what a channel's scripts have logged."""
     asked = {"channelId": channel_id, "messageId": message, "level": level.lower()}
     found = listed("read_channel_log", "entries", limit=last, **asked)
     _show(list(islice(found, last)), ("node", "messageId"), as_json=as_json)

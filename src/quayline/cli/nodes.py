@@ -84,7 +84,7 @@ def set_value(
     format_name: FormatName = None,
     option: Options = None,
 ) -> None:
-    """Set the first match, and write the whole changed message to standard output."""
+    """Set the first match. The whole changed message goes to standard output."""
     data = read_file(file)
     try:
         message = format_for(file, data[:256], format_name, option).parse(data)

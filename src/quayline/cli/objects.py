@@ -35,7 +35,7 @@ def history(
     data: Data = None,
     url: Url = None,
 ) -> None:
-    """Show an object's revisions, newest first, each with what it changed."""
+    """Show an object's revisions, with what each changed. The newest is first."""
     revisions = list(islice(listed("list_revisions", "revisions", kind=kind, id=object_id), last))
     if as_json:
         print_json(revisions)
@@ -74,7 +74,7 @@ def delete(
     data: Data = None,
     url: Url = None,
 ) -> None:
-    """Delete an object with its history, and a channel with its stored messages."""
+    """Delete an object with its history. A channel's stored messages go too."""
     if not yes:
         count = call("delete_object", kind=kind, id=object_id, dryRun=True)["storedMessages"]
         also = f" and its {count:,} stored messages" if count else ""

@@ -3,13 +3,16 @@
 import json
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, BinaryIO
 
 import typer
 
 from quayline import system
 from quayline.errors import InvalidError
+
+STANDARD_INPUT = Path("-")
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Override = Annotated[
@@ -43,8 +46,13 @@ def unreadable(path: Path, error: OSError) -> InvalidError:
     return InvalidError(system.describe(error), place=str(path))
 
 
+def opened(path: Path) -> AbstractContextManager[BinaryIO]:
+    return nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb")
+
+
 def read_file(path: Path) -> bytes:
     try:
-        return sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
+        with opened(path) as stream:
+            return stream.read()
     except OSError as error:
         raise unreadable(path, error) from None

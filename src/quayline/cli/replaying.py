@@ -32,7 +32,7 @@ def replay(
     data: Data = None,
     url: Url = None,
 ) -> None:
-    """Compare the saved revision with the deployed one, on stored messages.
+    """Try the saved revision on stored messages. It is compared with the deployed one.
 
     Nothing is sent or stored. Ctrl-C cancels it, and prints what it has found so far.
     """

@@ -9,7 +9,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from quayline.cli.engines import Data
-from quayline.cli.output import AsJson, print_json, printable, remark, unreadable
+from quayline.cli.output import (
+    STANDARD_INPUT,
+    AsJson,
+    opened,
+    print_json,
+    printable,
+    remark,
+    unreadable,
+)
 from quayline.errors import InvalidError, ParseError, QuaylineError, UnavailableError
 from quayline.limits import MIB
 
@@ -24,7 +32,10 @@ _PROGRESS_EVERY = 1000
 @app.command()
 def send(
     files: Annotated[
-        list[Path], typer.Argument(metavar="FILE", help="HL7 files. A batch is split.")
+        list[Path],
+        typer.Argument(
+            metavar="FILE", help="HL7 files, or - for standard input. A batch is split."
+        ),
     ],
     host: Annotated[str, typer.Option(help="The listener's address.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65_535, help="The listener's port.")] = 6661,
@@ -34,7 +45,7 @@ def send(
 ) -> None:
     """Send HL7 messages over MLLP, waiting for each ACK. Exits with 1 if any is rejected."""
     for file in files:  # first, so that correcting a name does not mean sending others twice
-        if file.is_dir() or not file.exists():
+        if file != STANDARD_INPUT and (file.is_dir() or not file.exists()):
             cause = "this is a folder" if file.is_dir() else "there is no such file"
             raise InvalidError(cause, place=str(file), remedy="nothing was sent")
     accepted, rejections = asyncio.run(_send_all(files, host, port, timeout))
@@ -79,7 +90,7 @@ async def _send_all(
 def _messages(files: list[Path], hl7: "Hl7") -> Iterator[tuple[str, bytes]]:
     for file in files:
         try:
-            with file.open("rb") as stream:
+            with opened(file) as stream:
                 for number, member in enumerate(hl7.split(iter(partial(stream.read, MIB), b"")), 1):
                     yield f"{file}, message {number}", _for_the_wire(member, hl7)
         except OSError as error:

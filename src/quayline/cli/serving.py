@@ -52,7 +52,7 @@ def serve(
         float, _of_node("SECONDS", "How long it may be silent before other nodes take over.")
     ] = LEASE_SECONDS,
 ) -> None:
-    """Run the engine, with each deployed channel as it was left.
+    """Run the engine. Each deployed channel is as it was left.
 
     MCP is at /mcp and a health check at /healthz. The engine's key is QUAYLINE_KEY (32 bytes in
     URL-safe Base64), or else a file that is made in the data folder.

@@ -52,7 +52,7 @@ def import_table(
     data: Data = None,
     url: Url = None,
 ) -> None:
-    """Replace a table variable's rows with those of a CSV file, or make the variable."""
+    """Fill a table variable from a CSV file. That replaces its rows, or makes the variable."""
     options = {"encoding": encoding, "separator": separator, "skipLines": skip_lines}
     content = base64.b64encode(read_file(file)).decode()
     call(

@@ -31,7 +31,7 @@ def verify(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run every sample through every branch, and check its expectations. Needs no engine.
+    """Check samples against their expectations. It runs every branch, and needs no engine.
 
     Nothing is called or sent. It exits with 1 if an expectation fails, or if there is none at all.
     """

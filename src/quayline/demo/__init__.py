@@ -1,6 +1,9 @@
 """Fills a throw-away engine with the examples, and sends them invented messages."""
 
 import asyncio
+import shlex
+import shutil
+import sys
 from contextlib import suppress
 from functools import partial
 from itertools import count
@@ -16,10 +19,10 @@ from quayline.operations.invoke import invoke
 _WELCOME = """\
 Quayline's demo runs five examples on invented traffic. Ctrl-C ends it and deletes its data.
 
+Password:  first choose one for the user admin at {link}
 Console:   {url}/
-Password:  choose one for the user admin at {link}
-Status:    quayline status --data {data}
-Send HL7:  quayline send --port {port} FILE
+Status:    {command} status --data {data}
+Send HL7:  {command} generate ADT | {command} send --port {port} -
 Output:    {folder}
 Examples:  {examples}
 
@@ -40,11 +43,20 @@ async def run_demo(engine: Engine, folder: Path) -> None:
         if saved["kind"] == "channel":
             await call("control_channel", {"channelId": saved["id"], "action": "deploy"})
     made = await call("create_token", {"user": "admin", "access": "full"})
-    places = {"url": engine.url, "data": engine.folder.path, "folder": folder, "examples": EXAMPLES}
+    places = {"url": engine.url, "folder": folder, "examples": EXAMPLES}
+    words = {"command": _command(), "data": shlex.quote(str(engine.folder.path))}
     port = prepared.values["adt-port"]
     link = (await call("create_set_up_link", {"name": "admin"}))["url"]
-    print(_WELCOME.format(token=made["token"], port=port, link=link, **places), flush=True)
+    print(_WELCOME.format(token=made["token"], port=port, link=link, **places, **words), flush=True)
     await _keep_sending(prepared.values)
+
+
+def _command() -> str:
+    """Run from a checkout, `quayline` is not on the PATH."""
+    installed = Path(sys.argv[0])
+    if installed.suffix == ".py":
+        return shlex.join([sys.executable, "-m", "quayline"])
+    return "quayline" if shutil.which("quayline") == str(installed) else shlex.quote(str(installed))
 
 
 async def _keep_sending(places: dict[str, str]) -> None:
