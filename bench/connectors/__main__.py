@@ -69,6 +69,7 @@ def figures(rounds: list[tuple[Timing, Timing]], amount: int) -> list[str]:
     return [
         " / ".join(f"{amount / each.seconds:,.0f}" for each in (ours, bare)),
         f"{bare.seconds / ours.seconds:.2f}",
+        f"{bare.seconds / ours.seconds_until_routed:.2f}",
         " / ".join(f"{each.cpu_seconds / amount * 1000:,.2f}" for each in (ours, bare)),
     ]
 
@@ -77,12 +78,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)}")
     parser.add_argument("--loads", nargs="+", help="by default all: small, large and any others")
+    parser.add_argument("--cases", nargs="+", help="classes, such as FromSqlite; by default all")
     parser.add_argument("--rounds", type=int, default=1)
     parser.add_argument("--folder", help="the disk to measure on; by default the temporary folder")
     arguments = parser.parse_args()
     if not set(arguments.names) <= set(NAMES):
         parser.error(f"choose from {', '.join(NAMES)}")
-    headings = ["Connector", "Way", "Peer", "Load", "Messages a second", "Ratio", "CPU each, ms"]
+    headings = [
+        "Connector",
+        "Way",
+        "Peer",
+        "Load",
+        "Messages a second",
+        "Ratio",
+        "Routed too",
+        "CPU each, ms",
+    ]
     table = Table(*headings, title="Engine / bare loop, medians")
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory(dir=arguments.folder))
@@ -92,7 +103,8 @@ def main() -> None:
         engine = Engine(folder).start()
         stack.callback(engine.stop)
         for name in arguments.names or NAMES:
-            for case in importlib.import_module(f"bench.connectors.{name}").CASES:
+            cases = importlib.import_module(f"bench.connectors.{name}").CASES
+            for case in (it for it in cases if it.__name__ in (arguments.cases or [it.__name__])):
                 for row in compare(case, engine, process, shared, arguments):
                     table.add_row(name, case.direction, case.__name__, *row)
                     print(name, case.direction, case.__name__, *row, sep="  ", file=sys.stderr)

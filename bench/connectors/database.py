@@ -98,7 +98,7 @@ class _Written(_Table, Out):
 
 
 class FromSqlite(_Marked):
-    pass
+    loads: ClassVar = {"small": (SMALL, 40_000), "large": (LARGE, 60)}
 
 
 class FromPostgres(_Marked):

@@ -1,10 +1,12 @@
-"""A script fetches a page of messages and adds each. The bare loop does so without JavaScript."""
+"""A script fetches a page of messages and adds each. The bare loop runs it in plain QuickJS."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import httpx2
+import jsbox
 
-from bench.connectors.cases import In, Job
+from bench.connectors.cases import LARGE, SMALL, In, Job
 from tests.support.web import Answer, WebServer
 
 SCRIPT = "JSON.parse(qie.callRESTWebService('%s', 'page')).forEach(m => qie.addInboundMessage(m));"
@@ -12,6 +14,7 @@ SCRIPT = "JSON.parse(qie.callRESTWebService('%s', 'page')).forEach(m => qie.addI
 
 class Pages(In):
     is_polled = True
+    loads: ClassVar = {"small": (SMALL, 40_000), "large": (LARGE, 40)}
 
     def start(self) -> None:
         self.web = self.enter(WebServer())
@@ -25,8 +28,16 @@ class Pages(In):
 
     @staticmethod
     def bare(job: Job) -> None:
-        page = httpx2.get(f"{job.documents[0]['url']}/page", trust_env=False, verify=False).json()
-        job.store.add(each.encode() for each in page)
+        def call(_: str, path: str) -> str:
+            url = f"{job.documents[0]['url']}/{path}"
+            return httpx2.get(url, trust_env=False, verify=False).text
+
+        added: list[str] = []
+        runtime = jsbox.Runtime(memory_limit=2**30, max_value_bytes=2**30)
+        runtime.bind_function("callRESTWebService", call)
+        runtime.bind_function("addInboundMessage", added.append)
+        runtime.eval(f"const qie = globalThis; {job.settings['script']}")
+        job.store.add(each.encode() for each in added)
 
 
 CASES = [Pages]

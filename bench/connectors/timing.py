@@ -24,10 +24,11 @@ _PATIENCE = 600
 class Timing(NamedTuple):
     seconds: float
     cpu_seconds: float
+    seconds_until_routed: float = 0
 
 
 class ThroughEngine:
-    """In: from the source to the end of a channel without nodes. Out: a full queue is resumed."""
+    """In: until all is stored, with routing going on beside it. Out: a full queue is resumed."""
 
     def __init__(self, case: Case, engine: Engine) -> None:
         self._case, self._engine, self._total = case, engine, 0
@@ -45,7 +46,7 @@ class ThroughEngine:
 
     def time(self, messages: Sequence[bytes]) -> Timing:
         case, control = self._case, self._engine.control
-        self._total += len(messages)
+        self._earlier, self._total = self._total, self._total + len(messages)
         if isinstance(case, Out):
             control(case.name, "pause", "out")
             with RetryingSender(self._port, _PATIENCE) as sender:
@@ -64,9 +65,17 @@ class ThroughEngine:
     def _time(self, begin: Callable[[], object]) -> Timing:
         used, started = self._cpu_seconds(), time.perf_counter()
         begin()
-        self._await(lambda s: s["received"] == self._total and not any(s["queues"].values()))
+        self._await(self._is_through)
         seconds = time.perf_counter() - started
-        return Timing(seconds, sum(t - used.get(pid, 0) for pid, t in self._cpu_seconds().items()))
+        spent = sum(t - used.get(pid, 0) for pid, t in self._cpu_seconds().items())
+        self._await(lambda status: not any(status["queues"].values()))
+        return Timing(seconds, spent, time.perf_counter() - started)
+
+    def _is_through(self, status: dict[str, Any]) -> bool:
+        """Messages count as received before their sync, but none is routed until a sync is over."""
+        if isinstance(self._case, Out):
+            return not status["queues"]["outbound"]
+        return status["received"] == self._total and status["discarded"] > self._earlier
 
     def _await(self, is_done: Callable[[dict[str, Any]], bool]) -> None:
         started = time.perf_counter()

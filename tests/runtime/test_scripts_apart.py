@@ -242,3 +242,13 @@ def test_the_shared_cache_stays_in_its_zone_unless_global_and_expires(engine, li
         send(document, admission("written"))
         eventually(lambda: len(receiver.ids), number)
     assert receiver.ids == ["written", "zone,global,", ",global,"]
+
+
+def test_one_bad_text_that_a_source_script_adds_holds_up_no_other(engine, receiver):
+    page = [admission("1").decode(), "not HL7", admission("2").decode()]
+    script = f"{page!r}.forEach((text) => qie.addInboundMessage(text));"
+    source = {"type": "script", "script": script, "pollSeconds": 3600}
+    document = channel(destination(mllp(receiver.port)), source=source)
+    engine.deploy(document)
+    receiver.gets("1", "2")
+    assert engine.errors(document["id"]) == {("parse", "source"): 1}

@@ -61,6 +61,8 @@ class Query:
     parameters: Sequence[Any] = ()
     most_rows: int | None = None
     """For a plain SELECT without a limit of its own. Any other gives all its rows."""
+    repeats: Sequence[Sequence[Any]] = ()
+    """It runs again with each of these as its parameters, and their results are dropped."""
 
 
 @dataclass(frozen=True, repr=False)

@@ -51,7 +51,9 @@ class Sharing:
                 await asyncio.wait(ahead, timeout=_SECONDS_FOR_LATER_SHARES)
         finally:
             # A share that failed fails again in its turn, where that is dealt with.
-            results = [[] if task.cancel() or task.exception() else task.result() for task in ahead]
+            results: list[list[Outcome]] = [
+                [] if task.cancel() or task.exception() else task.result() for task in ahead
+            ]
         for number, more in enumerate(results, 1):
             if len(outcomes) < number * len(first) or outcomes[-1].spawned:
                 break

@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, Literal, Protocol
 
 from quayline.content import storable
@@ -118,9 +119,9 @@ class Effects:
         )
         self._add(NewMessage(body, scope.metadata, context.to_json(), self.node))
 
-    def add_inbound(self, scope: Scope, message: Message) -> None:
-        context = Context(self.plan.name_of(message.format))
-        self._add(NewMessage(message.to_bytes(), scope.metadata, context.to_json()))
+    def add_inbound(self, scope: Scope, body: bytes, message_format: Format[Any]) -> None:
+        context = _naming_format(self.plan.name_of(message_format))
+        self._add(NewMessage(body, scope.metadata, context))
 
     def hand_over(self, channel_id: str, message: Message) -> None:
         self.world.check_channel(channel_id)
@@ -146,6 +147,11 @@ class Effects:
         return (
             len(self.log_lines) >= _MOST_LOG_LINES or self._log_characters >= _MOST_LOG_CHARACTERS
         )
+
+
+@cache
+def _naming_format(name: str) -> str:
+    return Context(name).to_json()
 
 
 def check_cache_key(key: str) -> None:

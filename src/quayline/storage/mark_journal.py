@@ -81,4 +81,5 @@ def _entries(data: bytes) -> Iterator[tuple[int, float, int, bytes]]:
         rest, at = data[start : start + length], start + length
         if version != _VERSION or len(rest) < _FIELDS.size or zlib.crc32(rest) != checksum:
             return
-        yield *_FIELDS.unpack_from(rest), rest[_FIELDS.size :]
+        output_id, time, attempts = _FIELDS.unpack_from(rest)
+        yield output_id, time, attempts, rest[_FIELDS.size :]

@@ -61,6 +61,11 @@ class Session(ABC):
     def explain(self, error: Exception) -> QuaylineError | None:
         """What one of this driver's own errors means."""
 
+    def repeat(self, query: Query) -> None:
+        """It has just been executed, so it is known to be one statement."""
+        for parameters in query.repeats:
+            self.execute(Query(query.pieces, parameters), Table(self.target.limits))
+
     def abandon(self) -> None:
         """Nobody waits any longer. A driver that can also breaks off what it is doing."""
         self.is_abandoned = True
@@ -90,6 +95,8 @@ class Session(ABC):
             for query in queries:
                 table = Table(self.target.limits)
                 result = Rows(table.rows, self.execute(limited(query, driver), table))
+                if query.repeats:
+                    self.repeat(query)
             self.end(commit=not self.is_abandoned)
         except Exception as error:
             failure = self._judge(error)

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable, Sequence
 from datetime import date, time
 from decimal import Decimal
+from types import NoneType
 from typing import Any
 
 from quayline.connections.base import Query
@@ -16,13 +17,14 @@ Value = bool | int | float | bytes | str | None
 # Even an empty row or value takes memory, so each counts for something.
 _ROW_BYTES = 200
 _VALUE_BYTES = 16
+_ALWAYS_PLAIN = (str, int, NoneType, bytes)
 
 
 def plain(value: Any) -> Value:
-    if isinstance(value, float) and not math.isfinite(value):
-        return json.dumps(value)  # NaN or Infinity, which JSON cannot carry as numbers
-    if value is None or isinstance(value, str | int | float | bytes):
+    if isinstance(value, _ALWAYS_PLAIN):
         return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else json.dumps(value)  # JSON has no NaN or Infinity
     if isinstance(value, bytearray | memoryview):
         return bytes(value)
     if isinstance(value, date | time):
@@ -72,12 +74,13 @@ class Table:
         self._row_bytes = _ROW_BYTES + _VALUE_BYTES * len(given)
 
     def add(self, row: Sequence[Any]) -> None:
-        values = [plain(value) for value in row]
+        named = dict(zip(self._columns, map(plain, row), strict=True))
         self._size += self._row_bytes
-        for value in values:
-            if isinstance(value, str | bytes):
-                is_wide = isinstance(value, str) and not value.isascii()
-                self._size += len(str(value).encode() if is_wide else value)
+        for value in named.values():
+            if isinstance(value, str):
+                self._size += len(value if value.isascii() else value.encode())
+            elif isinstance(value, bytes):
+                self._size += len(value)
         if self._size > self._limits.message_bytes:
             raise too_large(self._limits)
-        self.rows.append(dict(zip(self._columns, values, strict=True)))
+        self.rows.append(named)

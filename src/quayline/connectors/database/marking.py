@@ -10,7 +10,7 @@ from quayline.connections.base import Query
 from quayline.connections.database.placeholders import from_script, names_in
 from quayline.connectors.base import Inbox
 from quayline.connectors.database.poller import Poller
-from quayline.connectors.database.rows import Row, digest, value_of
+from quayline.connectors.database.rows import Row, digest, name_of
 from quayline.connectors.database.settings import DatabaseSourceSettings
 
 _UNMARKED = "unmarkedRows"
@@ -30,18 +30,18 @@ class MarkingPoller(Poller):
         rows, size = await self.page(query, self.settings.page_size)
         digests = list(map(digest, rows))
         while rows and not self.stopping.is_set():
-            marks, taken = list(map(mark.of, rows)), Counter(digests)
-            fresh = _without(unmarked, rows, digests)
-            unmarked |= taken
+            marks, taken = mark.of(rows), Counter(digests)
+            fresh = _without(unmarked, rows, digests) if unmarked else rows
+            unmarked = taken | unmarked if unmarked else taken
             # Also with nothing fresh: an earlier commit may have held although its sync failed.
             await self.store(fresh, {_UNMARKED: (saved := dict(unmarked))})
             # In the marks' own transaction, nobody can have unmarked a row that comes again.
-            rows, size = await self.page(query, size, after=marks)
+            rows, size = await self.page(query, size, after=[marks])
             digests = list(map(digest, rows))
-            if stuck := taken & Counter(digests):
+            if stuck := Counter(filter(taken.__contains__, digests)) & taken:
                 await self.store([], {_UNMARKED: dict((unmarked - taken) | stuck)})
                 return "mark leaves rows in the query's result, so polling cannot go on"
-            unmarked -= taken
+            unmarked = Counter() if unmarked is taken else unmarked - taken
         left = dict(unmarked) if rows else {}
         if left != saved:
             await self.store([], {_UNMARKED: left or None})
@@ -71,8 +71,10 @@ class _Mark:
             self._values += [*part.parameters, value]
         self._values.pop()
 
-    def of(self, row: Row) -> Query:
-        values = self._values.copy()
+    def of(self, rows: list[Row]) -> Query:
+        columns = [[value] * len(rows) for value in self._values]
         for position, column in self._columns.items():
-            values[position] = value_of(row, column)
-        return Query(self._pieces, values)
+            name = name_of(rows[0], column)
+            columns[position] = [row[name] for row in rows]
+        first, *rest = list(zip(*columns, strict=True)) or [()] * len(rows)
+        return Query(self._pieces, first, repeats=rest)

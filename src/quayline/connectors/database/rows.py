@@ -25,12 +25,16 @@ def digest(value: Any) -> str:
 
 
 def value_of(row: Row, column: str) -> Any:
+    return row[name_of(row, column)]
+
+
+def name_of(row: Row, column: str) -> str:
     """Databases differ in the letter case that they give to names."""
     if (name := column.strip('"`[]')) in row:
-        return row[name]
-    for each, value in row.items():
+        return name
+    for each in row:
         if each.casefold() == name.casefold():
-            return value
+            return each
     raise InvalidError(f"the query gives no column named {name}", remedy="add it to the SELECT")
 
 

@@ -146,8 +146,10 @@ def spawn_new_message(call: Call, message: NewBody) -> None:
     effect="An ADT^A08 follows the result through the channel.",
 )
 def add_inbound_message(call: Call, message: NewBody) -> None:
-    """Puts a message at the end of this channel's inbound queue. It skips the preprocessor."""
-    call.effects.add_inbound(call.scope, call.as_message(message))
+    """Puts a message at the end of this channel's inbound queue. It skips the preprocessor.
+    Text or bytes that do not parse go to the error queue, and fail nothing else."""
+    own = message.format if isinstance(message, Message) else call.own_format
+    call.effects.add_inbound(call.scope, call.as_bytes(message), own)
 
 
 @script_function(

@@ -1,6 +1,7 @@
 """SQLite, through APSW. It runs inside the engine, so it is kept to its one file."""
 
 import math
+from collections import deque
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import apsw
 from quayline.connections.base import Query, away
 from quayline.connections.database import failures
 from quayline.connections.database.session import Session
-from quayline.connections.database.values import Table, bound, too_large
+from quayline.connections.database.values import Table, bound, plain, too_large
 from quayline.errors import InvalidError, QuaylineError
 from quayline.file_paths import outside
 
@@ -98,6 +99,11 @@ class Driver(Session):
         for row in cursor.execute(*bound(query, "?")):
             table.add(row)
         return self._connection.changes() if self._connection.total_changes() > before else 0
+
+    def repeat(self, query: Query) -> None:
+        sql, _ = bound(query, "?")
+        rows = [tuple(map(plain, parameters)) for parameters in query.repeats]
+        deque(self._connection.executemany(sql, rows), maxlen=0)
 
     def end(self, *, commit: bool) -> None:
         if self._connection.in_transaction:
