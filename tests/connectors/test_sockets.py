@@ -9,10 +9,11 @@ from types import SimpleNamespace
 import pytest
 import uvloop
 
+from quayline.connections import door
 from quayline.connections.base import AwayError
 from quayline.connectors import CONNECTORS
 from quayline.connectors.base import Receipt
-from quayline.connectors.sockets import listener, receiving
+from quayline.connectors.sockets import receiving
 from quayline.formats import FORMATS
 from quayline.limits import Limits
 from quayline.validation import validate
@@ -173,7 +174,7 @@ async def listening(inbox, **settings):
 
 def test_dead_connections_are_probed_and_never_keep_a_sender_out(monkeypatch):
     """The field fault mllp-half-open."""
-    monkeypatch.setattr(listener, "SILENT_SECONDS_TO_GIVE_WAY", 0)
+    monkeypatch.setattr(door, "SECONDS_TO_GIVE_WAY", 0)
 
     async def scenario():
         disk = SlowDisk("text", connections_per_listener=1)

@@ -5,11 +5,8 @@ import secrets
 import signal
 import socket
 from collections.abc import Awaitable, Callable
-from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-import uvicorn
 
 from quayline import system
 from quayline.access.own_address import https_origin
@@ -18,6 +15,7 @@ from quayline.errors import InvalidError, UnavailableError
 from quayline.operations.engine import Engine
 from quayline.runtime.cluster.identity import Identity
 from quayline.runtime.logs import log_to, start_logging
+from quayline.server.http_server import HttpServer
 from quayline.storage.folder import Address, DataFolder
 
 if TYPE_CHECKING:
@@ -103,7 +101,10 @@ async def _serve_http(
 ) -> None:
     owner_token = secrets.token_urlsafe(32)
     app = service.app(engine, owner_token, [engine.url, local_url])
-    servers = {listener: _server(app, options) for listener, options in listeners}
+    servers = {
+        listener: HttpServer(app, options, lambda: engine.settings.limits)
+        for listener, options in listeners
+    }
     serving = [asyncio.create_task(each.serve([listener])) for listener, each in servers.items()]
     engine.folder.publish(Address(local_url, owner_token))
 
@@ -118,15 +119,6 @@ async def _serve_http(
     for server in servers.values():
         server.should_exit = True
     await asyncio.gather(*serving, *done)
-
-
-class _Server(uvicorn.Server):
-    capture_signals = nullcontext  # type: ignore[assignment]  # stopping is the supervisor's job
-
-
-def _server(app: "Starlette", options: dict[str, Any]) -> _Server:
-    quiet: dict[str, Any] = {"log_config": None, "access_log": False, "server_header": False}
-    return _Server(uvicorn.Config(app, timeout_graceful_shutdown=2, **quiet, **options))
 
 
 def _check_exposure(host: str, public_url: str | None) -> None:

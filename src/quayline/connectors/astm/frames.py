@@ -46,6 +46,10 @@ class Scanner:
         self._buffer = bytearray()
         self._searched = 1
 
+    @property
+    def size(self) -> int:
+        return len(self._buffer)
+
     def feed(self, data: bytes) -> None:
         self._buffer += data
 

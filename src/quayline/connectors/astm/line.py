@@ -30,6 +30,7 @@ from quayline.limits import MIB
 log = logging.getLogger(__name__)
 
 FRAME_BYTES = 240
+_MOST_UNSENT = 1000
 _CLOSED = "the connection ended before the message was acknowledged"
 
 
@@ -89,6 +90,7 @@ class Line:
         while event := self._next_event():
             await self._handle(event)
         connection.write(link.take_output())
+        await connection.room_for(link.size)
         connection.on_data = partial(self._answer_at_once, link.deadline or inf)
         try:
             data = await connection.read(link.deadline)
@@ -105,7 +107,8 @@ class Line:
         link.feed(data)
         if not (has_event := link.advance(connection.clock())):
             connection.write(link.take_output())
-        if has_event or connection.is_congested or (link.deadline or inf) < wakes_at:
+        must_wait = connection.is_congested or not connection.pace.may_hold(link.size)
+        if has_event or must_wait or (link.deadline or inf) < wakes_at:
             connection.on_data = None
             connection.interrupt()
 
@@ -126,7 +129,8 @@ class Line:
                 if not transfer.fault.done():
                     transfer.fault.set_result(fault)
             case Received(text), inbox if inbox:
-                await self._store(text, inbox)
+                with self.connection.pace:
+                    await self._store(text, inbox)
             case TooLarge(), inbox if inbox:
                 inbox.refuse(b"", inbox.format.limits.too_large())
             case Unfinished(text), inbox if inbox:
@@ -141,12 +145,14 @@ class Line:
         is_stored = not is_unstored(receipt)
         self._link.answer(is_stored=is_stored, now=self.connection.clock())
         if not (is_stored and receipt.reply):
-            return
+            return None
 
         def note(fault: str | None) -> None:
             if fault:
                 log.warning("channel %s could not send a reply: %s", inbox.channel_id, fault)
 
+        if len(self._queued) >= _MOST_UNSENT:
+            return note("the instrument keeps sending, and takes no replies")
         try:
             sending = self.send(frames_of(receipt.reply, inbox.format))
             sending.add_done_callback(lambda done: note(done.result()))

@@ -81,6 +81,12 @@ class Link:
         is_waiting = self._state is _State.NEUTRAL and self._to_send
         return self._quiet_until if is_waiting else self._timer
 
+    @property
+    def size(self) -> int:
+        """How many of the peer's bytes it holds."""
+        kept = [self._assembly, self._accepted]
+        return self._scanner.size + sum(len(each.text) for each in kept if each)
+
     def feed(self, data: bytes) -> None:
         self._scanner.feed(data)
 

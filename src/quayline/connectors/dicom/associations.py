@@ -9,7 +9,7 @@ import select
 import socket
 import ssl
 import warnings
-from contextlib import suppress
+from collections.abc import Callable
 from typing import Any, Literal
 
 from pydicom.uid import UID
@@ -19,6 +19,7 @@ from pynetdicom.association import Association
 from pynetdicom.transport import T_CONNECT, AddressInformation, AssociationSocket
 
 from quayline import system
+from quayline.connections.door import hang_up
 from quayline.formats.dicom.files import IMPLEMENTATION_UID
 
 # Both libraries quote the values of elements in their logs and warnings.
@@ -62,18 +63,14 @@ def associate(
     return association, link
 
 
-def hang_up(connection: socket.socket) -> None:
-    """Safe from any thread. It wakes the one that is using the socket, which then closes it."""
-    with suppress(OSError):
-        socket.socket.shutdown(connection, socket.SHUT_RDWR)
-
-
 class Link(AssociationSocket):
     def __init__(self, association: Association, connection: socket.socket) -> None:
         self.failure: OSError | None = None
         """The library keeps the reason to itself."""
         self.has_ended = False
         """By the peer."""
+        self.on_data: Callable[[int, int], None] = lambda new, in_all: None
+        """Told of each piece of a PDU. No more is read until it returns."""
         self._connection = connection
         self._poll = select.poll()
         self._poll.register(connection, select.POLLIN)
@@ -113,6 +110,7 @@ class Link(AssociationSocket):
                     self.has_ended = True
                     break
                 data += chunk
+                self.on_data(len(chunk), len(data))
         except OSError as error:
             self.failure = self.failure or error
             raise

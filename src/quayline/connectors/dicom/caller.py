@@ -16,6 +16,7 @@ from pynetdicom.pdu_primitives import A_ASSOCIATE
 
 from quayline.connections import network
 from quayline.connections.base import AwayError, RefusedError, Stage, away
+from quayline.connections.door import hang_up
 from quayline.connectors.dicom import associations
 from quayline.connectors.dicom.objects import DicomObject, Kind
 from quayline.connectors.dicom.settings import DicomDestinationSettings
@@ -79,7 +80,7 @@ class Caller:
         """From any thread: break off whatever is going on, for good."""
         self._is_abandoned = True
         if connection := self._connection:
-            associations.hang_up(connection)
+            hang_up(connection)
 
     def _ask(self, request: C_ECHO | C_STORE, kind: Kind) -> Status:
         try:
@@ -170,7 +171,7 @@ class Caller:
 
     def _drop(self) -> None:
         if self._connection:
-            associations.hang_up(self._connection)
+            hang_up(self._connection)
             if self._open:
                 self._open[0].dul.kill_dul()
                 with suppress(RuntimeError):  # it never started

@@ -3,23 +3,29 @@
 import asyncio
 import logging
 import socket
+import time
 from contextlib import ExitStack, suppress
+from dataclasses import replace
+from functools import partial
 from http import HTTPStatus
 from io import BytesIO
-from ssl import SSLContext
+from ssl import SSLContext, SSLSocket
 from typing import Any, cast
 
 from pydicom.dataset import Dataset
 from pynetdicom import build_context, evt
+from pynetdicom.association import Association
 from pynetdicom.dimse_primitives import C_STORE
 from pynetdicom.dsutils import encode_file_meta
 
 from quayline.connections import ports
+from quayline.connections.door import SECONDS_BETWEEN_LOOKS, Door, Guest, hang_up
 from quayline.connections.threads import in_thread
 from quayline.connectors.base import Inbox, Metadata, Receipt
 from quayline.connectors.dicom import associations
 from quayline.connectors.dicom.settings import DicomSourceSettings
 from quayline.errors import InvalidError
+from quayline.limits import Limits
 
 log = logging.getLogger(__name__)
 
@@ -59,6 +65,9 @@ class DicomListener:
         entity.require_calling_aet = [title.strip() for title in settings.calling_ae_titles]
         entity.maximum_associations = settings.max_associations
         self._entity = entity
+        # A second later than the library, which tells a silent sender why it is dropped.
+        seconds = settings.timeout_seconds + 1
+        self._door = Door(f"channel {inbox.channel_id}", self._limits, seconds_allowed=seconds)
 
     async def start(self) -> None:
         settings, self._loop = self._settings, asyncio.get_running_loop()
@@ -68,7 +77,7 @@ class DicomListener:
         self._context = await in_thread(settings.tls.context) if settings.tls else None
         folder = self._inbox.services.data_folder
         listening = await ports.listen(settings.host, settings.port, folder, self._held)
-        self._accepting = asyncio.create_task(self._accept(listening))
+        self._accepting = asyncio.create_task(self._door.accept(listening, self._welcome))
 
     async def stop(self) -> None:
         if accepting := self._accepting:
@@ -81,53 +90,45 @@ class DicomListener:
         if self._peers:  # the last answers are on their way through the library's threads
             await asyncio.wait(self._peers, timeout=0.2)
         for connection in self._peers.values():
-            associations.hang_up(connection)
+            hang_up(connection)
 
-    async def _accept(self, listening: socket.socket) -> None:
-        while True:
-            try:
-                connection, _ = await self._loop.sock_accept(listening)
-            except OSError:  # such as too many open files
-                await asyncio.sleep(0.1)
-                continue
-            # Some room is left for those who are only told to come back later.
-            limits = self._inbox.format.limits
-            most = min(2 * self._settings.max_associations + 8, limits.connections_per_listener)
-            if len(self._peers) < most:
-                self._admit(connection)
-            else:
-                log.warning(
-                    "channel %s refused a connection: it has %d", self._inbox.channel_id, most
-                )
-                connection.close()
+    def _limits(self) -> Limits:
+        """Each caller takes threads. Some room is left for those who are told to come back."""
+        limits = self._inbox.format.limits
+        most = min(2 * self._settings.max_associations + 8, limits.connections_per_listener)
+        return replace(limits, connections_per_listener=most)
 
-    def _admit(self, connection: socket.socket) -> None:
+    def _welcome(self, guest: Guest) -> None:
         def forget(served: asyncio.Future[None]) -> None:
+            guest.release()
             self._peers.pop(served).close()
 
         try:
-            connection.settimeout(self._settings.timeout_seconds)
+            guest.socket.settimeout(self._settings.timeout_seconds)
             if self._context:
-                connection = self._context.wrap_socket(
-                    connection, server_side=True, do_handshake_on_connect=False
+                guest.socket = self._context.wrap_socket(
+                    guest.socket, server_side=True, do_handshake_on_connect=False
                 )
         except OSError:
-            connection.close()
+            guest.socket.close()
             return
-        served = in_thread(lambda: self._serve(connection))
-        self._peers[served] = connection
+        served = in_thread(lambda: self._serve(guest))
+        self._peers[served] = guest.socket
         served.add_done_callback(forget)
 
-    def _serve(self, connection: Any) -> None:
+    def _serve(self, guest: Guest) -> None:
         with suppress(OSError):
-            if self._context:
-                connection.do_handshake()
-            association, _ = associations.associate(self._entity, "acceptor", connection)
+            if isinstance(guest.socket, SSLSocket):
+                guest.socket.do_handshake()
+            association, link = associations.associate(self._entity, "acceptor", guest.socket)
+            link.on_data = partial(_keep_pace, guest, association)
             association.acceptor.supported_contexts = [build_context(associations.VERIFICATION)]
             association.bind(evt.EVT_PDU_RECV, self._watch_size)
-            association.bind(evt.EVT_C_STORE, self._on_store)
+            association.bind(evt.EVT_DIMSE_RECV, lambda _: guest.catch_up())
+            association.bind(evt.EVT_C_STORE, self._on_store, [guest])
             association.start()
             association.join()
+            association.dimse.message = None  # a cycle would keep half an object in memory
 
     def _watch_size(self, event: evt.Event) -> None:
         if message := event.assoc.dimse.message:
@@ -139,7 +140,7 @@ class DicomListener:
             if message.encoded_command_set.tell() > _LONGEST_COMMAND:
                 event.assoc.abort()
 
-    def _on_store(self, event: evt.Event) -> Dataset:
+    def _on_store(self, event: evt.Event, guest: Guest) -> Dataset:
         caller = event.assoc.requestor
         metadata = {
             "REMOTE_IP_ADDRESS": caller.address,
@@ -154,12 +155,13 @@ class DicomListener:
             file = b"".join([bytes(128), b"DICM", encode_file_meta(meta), data_set.getbuffer()])
         status = Dataset()
         try:
-            receipt = asyncio.run_coroutine_threadsafe(
-                self._store(file, metadata), self._loop
-            ).result()
+            with guest:
+                storing = self._store(file, metadata)
+                receipt = asyncio.run_coroutine_threadsafe(storing, self._loop).result()
         except Exception:
             log.exception("channel %s failed to store an object", self._inbox.channel_id)
             receipt = Receipt(False, None, HTTPStatus.SERVICE_UNAVAILABLE)
+        guest.release()
         if receipt.accepted:
             status.Status = _SUCCESS
         else:
@@ -176,3 +178,11 @@ class DicomListener:
         self._storing.add(task)
         task.add_done_callback(self._storing.discard)
         return (await task)[0]
+
+
+def _keep_pace(guest: Guest, association: Association, new: int, in_pdu: int) -> None:
+    guest.heard(new)
+    message = association.dimse.message
+    size = in_pdu + (message.data_set.tell() if message and message.data_set else 0)
+    while not guest.may_hold(size):
+        time.sleep(SECONDS_BETWEEN_LOOKS)

@@ -11,6 +11,7 @@ from aiohttp import HttpVersion11, web
 from aiohttp.http import HttpProcessingError
 
 from quayline.connections import ports
+from quayline.connections.door import Door, Guest
 from quayline.connections.threads import in_thread
 from quayline.connectors.base import Inbox
 from quayline.connectors.http import soap
@@ -24,6 +25,7 @@ _LIBRARY_LOG = logging.Logger("aiohttp", logging.CRITICAL + 1)  # it quotes malf
 
 _SECONDS_TO_FINISH = 5
 _SLOWEST_BYTES_PER_SECOND = 8 * 1024
+_ENOUGH_TO_NAME_IT = 8 * 1024
 _BODILESS = ("GET", "DELETE")
 _HEADERS = {"Server": "Quayline", "Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
@@ -45,7 +47,8 @@ class HttpListener:
         self._settings = settings
         self._inbox = inbox
         self._held = ExitStack()
-        self._running: tuple[asyncio.Server, web.Server] | None = None
+        self._running: tuple[asyncio.Task[None], web.Server] | None = None
+        self._door = Door(f"channel {inbox.channel_id}", lambda: inbox.format.limits)
 
     async def start(self) -> None:
         settings = self._settings
@@ -53,38 +56,37 @@ class HttpListener:
             cause = "a call without a body cannot become a CSV message"
             raise InvalidError(cause, place="format", remedy="use json for GET and DELETE")
         self._doorkeeper, context = Doorkeeper(settings), await _context(settings)
-        server = _LimitedServer(
+        server = web.Server(
             self._serve,
             keepalive_timeout=settings.timeout_seconds,  # runs until the headers are whole
             access_log=None,
             logger=_LIBRARY_LOG,
         )
-        server.inbox, folder = self._inbox, self._inbox.services.data_folder
-        listening = await asyncio.get_running_loop().create_server(
-            server,
-            sock=await ports.listen(settings.host, settings.port, folder, self._held),
-            backlog=ports.BACKLOG,
-            ssl=context,
-            ssl_handshake_timeout=settings.timeout_seconds if context else None,
-        )
-        self._running = listening, server
+        folder = self._inbox.services.data_folder
+        listening = await ports.listen(settings.host, settings.port, folder, self._held)
+        accepting = self._door.hand_over(listening, lambda _: server(), context)
+        self._running = asyncio.create_task(accepting), server
 
     async def stop(self) -> None:
         if self._running:
-            (listening, server), self._running = self._running, None
-            listening.close()
+            (accepting, server), self._running = self._running, None
+            accepting.cancel()
+            await asyncio.wait([accepting])
             self._held.close()
             server.pre_shutdown()
             await server.shutdown(_SECONDS_TO_FINISH)
 
     async def _serve(self, request: web.BaseRequest) -> web.StreamResponse:
+        guest = self._door.guest_on(request.transport)
         try:
-            answer = await self._answer(request)
+            answer = await self._answer(request, guest)
         except ConnectionError:
             raise
         except Exception:
             log.exception("channel %s failed to answer a call", self._inbox.channel_id)
             answer = Answer.plain(HTTPStatus.INTERNAL_SERVER_ERROR)
+        finally:
+            guest.release()
         headers = _HEADERS | {"Content-Type": answer.content_type} | self._advice(answer.status)
         response = web.Response(status=answer.status, body=answer.body, headers=headers)
         if not request.content.is_eof():
@@ -99,7 +101,7 @@ class HttpListener:
             raise ConnectionAbortedError from None
         return response
 
-    async def _answer(self, request: web.BaseRequest) -> Answer:
+    async def _answer(self, request: web.BaseRequest, guest: Guest) -> Answer:
         settings, body = self._settings, b""
         asks_for_wsdl = request.method == "GET" and request.query_string.lower() == "wsdl"
         if status := self._objection(request):
@@ -108,10 +110,11 @@ class HttpListener:
             return Answer(HTTPStatus.OK, settings.wsdl.encode(), "text/xml; charset=utf-8")
         elif request.method not in settings.methods:
             answer = Answer.plain(HTTPStatus.METHOD_NOT_ALLOWED)
-        elif isinstance(read := await self._read(request), Answer):
+        elif isinstance(read := await self._read(request, guest), Answer):
             answer = read
         else:
-            answer = await self._store(request, body := read)
+            with guest:
+                answer = await self._store(request, body := read)
         version = soap.spoken_in(request.headers, body)
         return version.wrap(answer) if version else answer
 
@@ -127,10 +130,10 @@ class HttpListener:
             return HTTPStatus.NOT_FOUND
         return None
 
-    async def _read(self, request: web.BaseRequest) -> bytes | Answer:
+    async def _read(self, request: web.BaseRequest, guest: Guest) -> bytes | Answer:
         """The body, or the answer if it cannot be had whole."""
         limits, clock = self._inbox.format.limits, asyncio.get_running_loop().time
-        chunks, size, started = list[bytes](), 0, clock()
+        body, started = bytearray(), clock()
         try:
             limits.check_size(request.content_length or 0)
             expected = request.headers.get("Expect", "").lower()
@@ -138,18 +141,23 @@ class HttpListener:
                 await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
                 request.writer.output_size = 0
             while not request.content.at_eof():
+                held_up_at = clock()
+                await guest.room_for(len(body))
+                started += clock() - held_up_at
                 silent_until = clock() + self._settings.timeout_seconds
-                async with asyncio.timeout_at(min(silent_until, started + self._seconds_for(size))):
-                    chunks.append(await request.content.readany())
-                limits.check_size(size := size + len(chunks[-1]))
+                slow_at = started + self._seconds_for(len(body))
+                async with asyncio.timeout_at(min(silent_until, slow_at)):
+                    body += (chunk := await request.content.readany())
+                guest.heard(len(chunk))
+                limits.check_size(len(body))
         except LimitError as error:
-            receipt = self._inbox.refuse(chunks[0] if chunks else b"", error)
+            receipt = self._inbox.refuse(bytes(body[:_ENOUGH_TO_NAME_IT]), error)
             return Answer.of(receipt, self._inbox.format.name)
         except TimeoutError:
             return Answer.plain(HTTPStatus.REQUEST_TIMEOUT)
         except (web.RequestPayloadError, HttpProcessingError, OSError):
             return Answer.plain(HTTPStatus.BAD_REQUEST)
-        return b"".join(chunks)
+        return bytes(body)
 
     async def _store(self, request: web.BaseRequest, body: bytes) -> Answer:
         message_format = self._inbox.format
@@ -172,18 +180,3 @@ class HttpListener:
             case HTTPStatus.SERVICE_UNAVAILABLE:
                 return {"Retry-After": "5"}
         return {}
-
-
-class _LimitedServer(web.Server):
-    inbox: Inbox
-
-    def connection_made(self, handler: web.RequestHandler, transport: asyncio.Transport) -> None:
-        super().connection_made(handler, transport)
-        limit = self.inbox.format.limits.connections_per_listener
-        if len(self.connections) > limit:
-            log.warning(
-                "channel %s refused a connection: it has %d, the setting "
-                "limits.connectionsPerListener",
-                *(self.inbox.channel_id, limit),
-            )
-            transport.abort()

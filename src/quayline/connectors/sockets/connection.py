@@ -7,6 +7,7 @@ from math import inf
 from typing import cast
 
 from quayline import system
+from quayline.connections.door import SECONDS_BETWEEN_LOOKS, Pace
 from quayline.limits import KIB
 
 _MOST_UNREAD = 256 * KIB
@@ -15,7 +16,8 @@ _MOST_UNREAD = 256 * KIB
 class Connection(asyncio.Protocol):
     transport: asyncio.Transport
 
-    def __init__(self) -> None:
+    def __init__(self, pace: Pace | None = None) -> None:
+        self.pace = pace or Pace()
         self._loop = asyncio.get_running_loop()
         self.clock = self._loop.time
         self.heard_at = self.clock()
@@ -64,6 +66,16 @@ class Connection(asyncio.Protocol):
         while self.is_congested:
             await self._await_change(inf)
 
+    async def room_for(self, size: int) -> None:
+        """Hold up a peer, of whose message `size` bytes are in memory, until more will fit."""
+        if self.pace.may_hold(size) or self.has_ended:
+            return
+        self.transport.pause_reading()
+        while not (self.pace.may_hold(size) or self.has_ended):
+            await asyncio.sleep(SECONDS_BETWEEN_LOOKS)
+        if not self.has_ended and self._unread_size <= _MOST_UNREAD:
+            self.transport.resume_reading()
+
     def interrupt(self) -> None:
         self._is_interrupted = True
         self._wake()
@@ -84,6 +96,7 @@ class Connection(asyncio.Protocol):
 
     def data_received(self, data: bytes) -> None:
         self.heard_at = self.clock()
+        self.pace.heard(len(data))
         if self.on_data:
             self.on_data(data)
             return

@@ -22,6 +22,10 @@ class Framer(Protocol):
     """The stream broke the framing, so that no further frame can be found."""
 
     @property
+    def size(self) -> int:
+        """How many bytes it holds."""
+
+    @property
     def rest(self) -> bytes:
         """What has come since the last frame."""
 
@@ -70,6 +74,10 @@ class _MarkerFramer:
         self._start, self._end = markers.start, markers.end
         self._buffer = bytearray()
         self._is_skipping = False
+
+    @property
+    def size(self) -> int:
+        return len(self._buffer)
 
     @property
     def rest(self) -> bytes:
@@ -144,6 +152,10 @@ class _LengthFramer:
         self._prefix = prefix
         self._buffer = bytearray()
         self._to_skip = 0
+
+    @property
+    def size(self) -> int:
+        return len(self._buffer)
 
     @property
     def rest(self) -> bytes:

@@ -22,6 +22,8 @@ COMMIT_ACK = b"\x06"
 COMMIT_NAK = b"\x15"
 
 _SECONDS_BETWEEN_TRIES = 1
+_MOST_FRAMES_AT_ONCE = 500
+"""One read may hold 100,000 empty frames, each of which grows into a record and an answer."""
 
 
 @dataclass(frozen=True)
@@ -37,16 +39,23 @@ class FrameReceiver:
         with suppress(OSError):
             while not framer.is_lost and (data := await connection.read()):
                 frames = framer.feed(data, self.inbox.format.limits.message_bytes)
-                for _, alike in groupby(frames, type):
-                    whole = []
-                    for frame in alike:
-                        if isinstance(frame, Oversized):
-                            connection.write(self._refuse(frame.start))
-                        elif frame or self.is_mllp:  # else it is a blank line or a keep-alive
-                            whole.append(frame)
-                    connection.write(await self._store(connection, whole))
-                await connection.drain()
+                while frames:
+                    with connection.pace:
+                        await self._take(connection, frames[:_MOST_FRAMES_AT_ONCE])
+                    del frames[:_MOST_FRAMES_AT_ONCE]  # an idle connection must keep none
+                    await connection.drain()
+                await connection.room_for(framer.size)
         await self._keep_rest(framer, connection)
+
+    async def _take(self, connection: Connection, frames: list[bytes | Oversized]) -> None:
+        for _, alike in groupby(frames, type):
+            whole = []
+            for frame in alike:
+                if isinstance(frame, Oversized):
+                    connection.write(self._refuse(frame.start))
+                elif frame or self.is_mllp:  # else it is a blank line or a keep-alive
+                    whole.append(frame)
+            connection.write(await self._store(connection, whole))
 
     def _refuse(self, start: bytes) -> bytes:
         return self._answer(start, self.inbox.refuse(start, self.inbox.format.limits.too_large()))
