@@ -7,6 +7,7 @@ has stalled is hung up on when another needs its place.
 import asyncio
 import logging
 import socket
+import struct
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -88,6 +89,8 @@ class Guest(Pace):
 
     def dismiss(self) -> None:
         self.is_dismissed = True
+        with suppress(OSError):  # or the system would go on offering answers that nobody reads
+            self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         hang_up(self.socket)
 
     async def connect(self, protocol: asyncio.BaseProtocol, context: "SSLContext | None") -> bool:
