@@ -45,12 +45,12 @@ def test_a_client_finds_everything_from_the_first_refusal(engine, host):
 def test_the_person_is_told_what_they_approve(engine, browser, user):
     name = "<b>Helper</b> & co"
     client = OAuthClient(engine, client_name=f"{name}\x1b\u202e")
-    browser.sign_in(user).open(client.request())
+    browser.consent_page(client.request(), user)
     for told in (f"itself {name} asks", user, "client.example", "infer or send", "switch is off"):
         assert told in browser.text
     assert browser.page.forms[0].fields["access"] == "read"
     with setting(engine, SWITCH, True):
-        assert "can read patient data" in browser.open(client.request()).text
+        assert "can read patient data" in browser.consent_page(client.request(), user).text
 
 
 def test_the_token_has_the_level_that_the_person_chose(engine, client, user, audited):
@@ -72,16 +72,16 @@ def test_the_token_has_the_level_that_the_person_chose(engine, client, user, aud
 
 
 def test_a_client_gets_no_more_than_it_asked_for(browser, client, user):
-    browser.sign_in(user).open(client.request(scope="read"))
+    browser.consent_page(client.request(scope="read"), user)
     assert browser.page.xpath("//input[@name='access']/@value") == ["read"]
     assert browser.press("Allow", access="full").status == 400
 
 
 def test_a_denial_or_a_forged_approval_gives_no_code(browser, client, user):
-    browser.sign_in(user)
-    assert browser.open(client.request()).press("Allow", csrf="").status == 403
-    assert browser.open(client.request()).press("Allow", request="altered").status == 400
-    answer = browser.open(client.request()).press("Deny").sent_to.params
+    page = browser.consent_page(client.request(), user).response.url
+    assert browser.press("Allow", csrf="").status == 403
+    assert browser.open(str(page)).press("Allow", request="altered").status == 400
+    answer = browser.open(str(page)).press("Deny").sent_to.params
     assert (answer["error"], "code" in answer) == ("access_denied", False)
 
 
@@ -109,10 +109,24 @@ def test_a_local_client_may_use_any_port_and_is_not_handed_the_session(engine, b
     refused = browser.open(client.request(redirect_uri="http://127.0.0.1:2/back", resource="x:y"))
     assert refused.sent_to.params["error"] == "invalid_target"
     assert browser.open(client.request(redirect_uri="http://127.0.0.1:2/other")).status == 400
-    cookies = dict(browser.sign_in(user).http.cookies)
-    assert browser.approve(client.request(redirect_uri="http://127.0.0.1:2/back"), user).port == 2
+    browser.consent_page(client.request(redirect_uri="http://127.0.0.1:2/back"), user)
+    cookies = dict(browser.http.cookies)
+    assert browser.press("Allow").sent_to.port == 2
     browser.http.cookies = cookies
     assert not browser.is_signed_in()
+
+
+def test_a_cookie_that_reached_another_local_port_approves_no_client(engine, browser, client, user):
+    page = browser.consent_page(client.request(), user).response.url.copy_remove_param("key")
+    other = Browser(engine.url)
+    other.http.cookies = dict(browser.http.cookies)
+    assert other.is_signed_in()
+    approval = {"csrf": other.page.forms[0].fields["csrf"], "decision": "allow", "access": "read"}
+    assert other.open(client.request()).path == "/sign-in"
+    for key in ({}, {"key": approval["csrf"]}):
+        answer = other.http.post(page, data=approval | key)
+        assert answer.next_request.url.path == "/sign-in"
+    assert "code" in browser.press("Allow").sent_to.params
 
 
 def test_a_code_needs_its_verifier_client_address_and_resource(engine, client, user):

@@ -57,11 +57,14 @@ class Browser:
     def set_up(self, link, password=PASSWORD):
         return self.open(link).press("Set password", new=password, again=password)
 
-    def approve(self, url, name, access="full"):
-        """Gives the address to which the client's code is sent."""
+    def consent_page(self, url, name):
         if self.open(url).path == "/sign-in":
             self.press("Sign in", name=name, password=PASSWORD)
-        return self.press("Allow", access=access).sent_to
+        return self
+
+    def approve(self, url, name, access="full"):
+        """Gives the address to which the client's code is sent."""
+        return self.consent_page(url, name).press("Allow", access=access).sent_to
 
     def is_signed_in(self):
         return self.open("/account").path == "/account"

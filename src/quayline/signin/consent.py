@@ -9,19 +9,18 @@ from starlette.responses import Response
 from quayline.access.approvals import Ask
 from quayline.errors import InvalidError
 from quayline.signin.clients import is_on_loopback, scopes_up_to
-from quayline.signin.entrance import end_session
+from quayline.signin.entrance import CONSENT_PATH, end_session
 from quayline.signin.visits import Visit, redirect
-
-PATH = "/consent"
 
 
 async def consent_page(visit: Visit) -> Response:
     ask, _ = _opened(visit)
     return visit.page(
         "consent",
-        user=visit.person.user,
+        user=visit.person_who_just_signed_in(visit.fields["key"]).user,
+        key=visit.fields["key"],
         ask=ask,
-        here=f"{PATH}?request={visit.fields['request']}",
+        here=f"{CONSENT_PATH}?request={visit.fields['request']}",
         levels=scopes_up_to(ask.access),
         publisher=urlsplit(ask.client_id).hostname,
         destination=urlsplit(ask.redirect_uri),
@@ -32,7 +31,8 @@ async def consent_page(visit: Visit) -> Response:
 
 
 async def decide(visit: Visit) -> Response:
-    (ask, state), person, access = _opened(visit), visit.person, visit.fields["access"]
+    (ask, state), access = _opened(visit), visit.fields["access"]
+    person = visit.person_who_just_signed_in(visit.fields["key"])
     if visit.fields["decision"] != "allow":
         visit.site.approvals.deny(person, ask)
         answer = {"error": "access_denied"}

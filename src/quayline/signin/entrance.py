@@ -14,6 +14,7 @@ from quayline.signin.visits import Visit, redirect
 # Browsers read //host and /\host as another site, and skip tabs and line ends.
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 _CONSOLE = "/"
+CONSENT_PATH = "/consent"
 
 
 def next_page(wanted: str) -> str:
@@ -21,14 +22,21 @@ def next_page(wanted: str) -> str:
 
 
 def onward(visit: Visit, wanted: str) -> Response:
-    """After a sign-in. Only the console gets its key: a fragment would follow any redirect."""
+    """After a sign-in. Each key goes only to its own page: a fragment would follow a redirect."""
     page = next_page(wanted)
+    if _is_consent(page):
+        return redirect(f"{page}&key={visit.consent_key}")
     return redirect(f"{page}#key={visit.console_key}" if page == _CONSOLE else page)
+
+
+def _is_consent(page: str) -> bool:
+    return page.startswith(f"{CONSENT_PATH}?")
 
 
 async def sign_in_page(visit: Visit, error: QuaylineError | None = None) -> Response:
     shown = {"name": visit.fields["name"], "next": next_page(visit.fields["next"])}
-    return visit.page("sign_in", error, openid=visit.site.openid, **shown)
+    for_client = _is_consent(shown["next"])
+    return visit.page("sign_in", error, openid=visit.site.openid, for_client=for_client, **shown)
 
 
 async def sign_in(visit: Visit) -> Response:

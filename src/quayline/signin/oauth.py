@@ -22,8 +22,8 @@ from quayline.access.allowances import TooOftenError
 from quayline.access.callers import SCOPES
 from quayline.access.own_address import RESOURCE_METADATA_PATH, own_address
 from quayline.errors import InvalidError, QuaylineError
-from quayline.signin import consent
 from quayline.signin.clients import is_on_loopback
+from quayline.signin.entrance import CONSENT_PATH
 from quayline.signin.pages import PRIVATE, render
 from quayline.signin.provider import OAuthProvider
 from quayline.signin.site import Site
@@ -106,7 +106,7 @@ async def _authorize(provider: OAuthProvider, request: Request) -> Response:
         return render("problem", error)
     response = await AuthorizationHandler(provider).handle(request)
     location = response.headers.get("location", "")
-    if location.startswith(f"{provider.address}{consent.PATH}?request="):
+    if location.startswith(f"{provider.address}{CONSENT_PATH}?request="):
         return response
     if is_on_loopback(location):
         response.headers["location"] = construct_redirect_uri(location, iss=provider.address)

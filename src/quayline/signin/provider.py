@@ -20,8 +20,8 @@ from pydantic import AnyUrl
 from quayline.access.approvals import ACCESS_SECONDS, Ask, Tokens
 from quayline.access.callers import SCOPES
 from quayline.errors import InvalidError
-from quayline.signin import consent
 from quayline.signin.clients import scopes_up_to
+from quayline.signin.entrance import CONSENT_PATH
 from quayline.signin.site import Site
 
 _CHALLENGE = re.compile(r"[A-Za-z0-9_-]{43}")
@@ -66,7 +66,7 @@ class OAuthProvider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshT
             code_challenge=params.code_challenge,
         )
         envelope = self.site.envelopes.seal(asdict(ask) | {"state": params.state or ""}, "consent")
-        return f"{self.address}{consent.PATH}?request={envelope}"
+        return f"{self.address}{CONSENT_PATH}?request={envelope}"
 
     async def load_authorization_code(
         self, client: ClientInformation, authorization_code: str

@@ -65,6 +65,18 @@ class Visit:
         """Given only in the answer to a sign-in, so that the cookie alone does not lead to it."""
         return self._proof("console")
 
+    @property
+    def consent_key(self) -> str:
+        """Likewise, for the consent page."""
+        return self._proof("consent")
+
+    def person_who_just_signed_in(self, consent_key: str) -> Caller:
+        """Without TLS the cookie may have come from any program that listens on this machine."""
+        is_proven = hmac.compare_digest(consent_key.encode(), self.consent_key.encode())
+        if not is_proven and not self.address.startswith("https:"):
+            raise _SignedOutError
+        return self.person
+
     def require_own_page(self, csrf_token: str) -> None:
         is_ours = self.request.headers.get("origin", self.address) == self.address
         if not is_ours or not hmac.compare_digest(csrf_token.encode(), self.csrf_token.encode()):
