@@ -140,6 +140,37 @@ def test_an_editor_sends_a_connections_password_only_through_that_connection(eng
     assert as_user("edit", "save_object", object=slower, revision=saved["revision"]).is_success
 
 
+def test_a_password_variable_goes_anywhere_new_only_for_an_administrator_or_its_typist(
+    engine, as_user
+):
+    def applied(user, *documents):
+        filed = [{"file": "a.yaml", "document": each} for each in documents]
+        return as_user(user, "apply_documents", documents=filed)
+
+    here, there, refusal = "http://127.0.0.1:1", "http://localhost:1", "or whoever typed it"
+    key = {"kind": "variable", "id": "key", "type": "password", "value": "hunter2", "local": True}
+    plain = {"kind": "connection", "id": "plain", "type": "webService", "url": here}
+    call = {"type": "http", "connection": "plain", "headers": {"Key": "a {V-PASS[raw]: key}"}}
+    feed = channel(destination(call))
+    assert applied("admin", key, plain, feed, service("keyed", here, "{v-pass:key}")).is_success
+
+    assert applied("edit", key | {"value": "<withheld>", "description": "Mine"}).is_success
+    for documents in (
+        [service("new", there, "{v-pass:key}")],
+        [service("keyed", there, "{v:key}")],
+        [channel(destination(call))],
+        [plain | {"url": there}],
+        [key | {"value": "ignored, as it is local"}, service("new", there, "{v-pass:key}")],
+    ):
+        assert refusal in applied("edit", *documents).text
+    assert applied("edit", feed | {"description": "It goes where it went"}).is_success
+    assert applied("admin", plain | {"url": there}).is_success
+
+    assert as_user("edit", "set_variable", id="key", value="mine", password=True).is_success
+    assert applied("edit", service("new", there, "{v-pass:key}")).is_success
+    assert applied("edit", key | {"id": "key2"}, service("newer", there, "{v:key2}")).is_success
+
+
 @pytest.mark.parametrize("file_server", ["ftp_server", "openssh"], indirect=True)
 def test_an_unsaved_archive_is_tested_though_the_graph_is_half_built(engine, file_server):
     inbox, archive = file_server.new_folder(), file_server.new_folder()

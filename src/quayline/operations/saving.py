@@ -147,7 +147,7 @@ class Saving:
             if draft.name[0] == "channel":
                 whole = draft.whole | {"samples": without_withheld_checks(draft.samples)}
                 draft.plan = engine.catalog.check_channel(whole, "", self._built.library)
-            yield from borrowed_passwords(self.call, draft, self._built.library)
+            yield from borrowed_passwords(self.call, draft, self._built.library, self.drafts)
         except QuaylineError as error:
             yield from _flattened(error)
 
@@ -170,7 +170,7 @@ class Saving:
         users: list[Saved | Deployment] = [*others, *objects.deployments().values()]
         for stored in users if changed else []:
             try:
-                require_passwords_stay(self.call, stored, library)
+                require_passwords_stay(self.call, stored, library, self.drafts)
             except InvalidError as error:
                 yield from self._breaks(stored, error)
             if stored.kind != "channel":

@@ -143,6 +143,13 @@ class Objects:
             WHERE token = ?"""
         return bool(self._database.one(statement, (revision,)))
 
+    def author_of_values(self, saved: Saved) -> str | None:
+        """Who gave it the secrets and withheld values that it has now."""
+        statement = """SELECT saved_by FROM revisions WHERE kind = ? AND id = ? AND stamp = ?
+            ORDER BY number LIMIT 1"""
+        author: str | None = self._database.one(statement, (saved.kind, saved.id, saved.stamp))
+        return author
+
     def revisions(self, saved: Saved, below: int, most: int) -> list[Revision]:
         """Newest first."""
         statement = f"{_HISTORY} AND number < ? ORDER BY number DESC LIMIT ?"
