@@ -13,13 +13,14 @@ from starlette.routing import Route, Router
 from starlette.types import Receive, Scope, Send
 
 from quayline.access.own_address import Names
+from quayline.signin.entrance import CONSENT_PATH
 from quayline.signin.site import Site
 from quayline.signin.visits import page_route
 
 if TYPE_CHECKING:
     from quayline.mcp.endpoint import McpEndpoint, Offer
 
-_PATHS = ("/mcp", "/consent", "/register", "/authorize", "/token", "/revoke")
+_PATHS = ("/mcp", CONSENT_PATH, "/register", "/authorize", "/token", "/revoke")
 
 
 class AssistantRoutes:
@@ -57,7 +58,7 @@ class AssistantRoutes:
         site = self._site
         mcp = McpEndpoint(site.engine, self._names, self._offer or Offer.of(site.engine))
         self._sessions = asyncio.create_task(self._keep_sessions(mcp))
-        consenting = page_route(site, consent.PATH, consent.consent_page, consent.decide)
+        consenting = page_route(site, CONSENT_PATH, consent.consent_page, consent.decide)
         return Router([Route("/mcp", mcp), consenting, *oauth_routes(site)])
 
     async def _keep_sessions(self, mcp: "McpEndpoint") -> None:

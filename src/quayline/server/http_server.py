@@ -15,7 +15,9 @@ from quayline.limits import Limits
 if TYPE_CHECKING:
     from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-SECONDS_ALLOWED = 30
+_SECONDS_KEPT_ALIVE = 75
+"""Longer than clients and proxies keep one, or it could be closed just as they use it again."""
+SECONDS_ALLOWED = 90
 
 _QUIET: dict[str, Any] = {"log_config": None, "access_log": False, "server_header": False}
 
@@ -27,7 +29,11 @@ class HttpServer(uvicorn.Server):
     def __init__(
         self, app: "ASGIApp", options: dict[str, Any], limits: Callable[[], Limits]
     ) -> None:
-        config = uvicorn.Config(_Paced(app), timeout_graceful_shutdown=2, **_QUIET, **options)
+        waits: dict[str, Any] = {
+            "timeout_graceful_shutdown": 2,
+            "timeout_keep_alive": _SECONDS_KEPT_ALIVE,
+        }
+        config = uvicorn.Config(_Paced(app), **waits, **_QUIET, **options)
         super().__init__(config)
         # An idle HTTP connection costs its caller nothing to lose, so it gives way at once.
         self._door = Door(
