@@ -57,10 +57,11 @@ def push(connections, data, quiet_seconds=0.2):
 
 
 class Gauge:
-    """The most by which the supervisor and the workers, which hold all sockets, have grown."""
+    """The most by which the engine has grown. Runners hold no socket, so they may be left out."""
 
-    def __init__(self, engine):
+    def __init__(self, engine, *, with_runners=False):
         self._processes = [psutil.Process(engine.process.pid), *engine.processes("worker")]
+        self._runners = lambda: engine.processes("runner") if with_runners else []
         self._before = self._peak = self._now()
         self._is_over = threading.Event()
 
@@ -76,8 +77,12 @@ class Gauge:
         return max(self._peak, self._now()) - self._before
 
     def _now(self):
-        return sum(each.memory_info().rss for each in self._processes)
+        total = 0
+        for each in self._processes + self._runners():
+            with suppress(psutil.NoSuchProcess):
+                total += each.memory_info().rss
+        return total
 
     def _watch(self):
-        while not self._is_over.wait(0.02):
+        while not self._is_over.wait(0.05):
             self._peak = max(self._peak, self._now())

@@ -7,6 +7,7 @@ import ssl
 import struct
 from contextlib import suppress
 from functools import cache
+from math import inf
 from urllib.parse import urlsplit
 
 from pydicom.uid import ExplicitVRLittleEndian, SecondaryCaptureImageStorage
@@ -32,6 +33,8 @@ class Listener:
     accepted = b"AA"
     channel_id = None
     control_id = "1"
+    largest = inf
+    """Beside limits.messageBytes."""
 
     def __init__(self, engine, is_tls=False):
         self.engine, self.is_tls, self.port = engine, is_tls, free_port()
@@ -168,6 +171,7 @@ class Rest(Http):
 
 class Mcp(Rest):
     path, audience = "/mcp", "mcp"
+    largest = 4 << 20
 
     def body(self, size):
         client = {"name": "test", "version": "1"}
