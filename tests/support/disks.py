@@ -2,8 +2,9 @@
 
 import resource
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+import psutil
 import pytest
 
 _TRIGGER = "CREATE OR REPLACE FUNCTION disk() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN {}; END$$"
@@ -41,4 +42,5 @@ def _files_full(engine):
         yield
     finally:
         for worker in workers:
-            worker.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
+            with suppress(psutil.NoSuchProcess):
+                worker.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
