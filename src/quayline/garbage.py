@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def without_collecting() -> Iterator[None]:
-    """Searching a large message for garbage, as it is parsed, takes longer than the parsing."""
+    """Searching a large message or table for garbage takes longer than parsing it."""
     was_collecting = gc.isenabled()
     gc.disable()
     try:

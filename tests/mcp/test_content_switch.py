@@ -128,6 +128,9 @@ def test_the_audit_log_knows_who_saw_the_patients_in_a_persons_sample(engine, as
     engine.call("export_documents", includeContent=True)
     entries = engine.call("list_audit", patient="second")["entries"]
     assert [each["tool"] for each in entries] == ["get_sample", "test_step", "export_documents"]
+    first = engine.call("list_audit", patient="second", limit=2)
+    rest = engine.call("list_audit", patient="second", limit=2, cursor=first["nextCursor"])
+    assert (first["entries"], rest) == (entries[:2], {"entries": entries[2:]})
 
 
 def test_the_last_result_is_cut_by_the_switch_as_it_stands_then(engine, assistant):

@@ -62,11 +62,7 @@ class AuditLog:
         return self._append({"type": entry_type, **who, "token": caller.token_id, **details})
 
     def entries(self, after: int) -> Iterator[dict[str, Any]]:
-        for row in self.rows.after(after):
-            try:
-                yield {"number": row.number, **json.loads(row.entry)}
-            except (TypeError, ValueError):
-                yield {"number": row.number, "type": "UNREADABLE"}
+        return map(entry_of, self.rows.after(after))
 
     async def verify(self) -> tuple[int, list[str]]:
         """How many entries there are, and each sign that the log was changed."""
@@ -142,6 +138,13 @@ class AuditLog:
 
     def _mac(self, previous: str, number: int, entry: str) -> str:
         return hmac.digest(self._key, f"{previous} {number} {entry}".encode(), "sha256").hex()
+
+
+def entry_of(row: AuditRow) -> dict[str, Any]:
+    try:
+        return {"number": row.number, **json.loads(row.entry)}
+    except (TypeError, ValueError):
+        return {"number": row.number, "type": "UNREADABLE"}
 
 
 def missing(first: int, last: int) -> str:

@@ -13,6 +13,7 @@ from quayline.content import Content
 from quayline.declarations import camel_case
 from quayline.errors import ContentOffError
 
+_PLAIN = frozenset({type(None), str, int, float, bool})
 _LEFT_OUT = object()
 
 
@@ -40,7 +41,7 @@ class Gate:
         return released
 
     def _as_json(self, value: Any, reads: list[tuple[str, Mapping[str, str]]]) -> Any:
-        if value is None or type(value) in (str, int, float, bool):
+        if type(value) in _PLAIN:
             return value
         if isinstance(value, Content):
             if not self.lets_through(from_assistant=value.from_assistant):
@@ -54,6 +55,8 @@ class Gate:
                 key: item for key, item in self._as_json(named, reads).items() if item is not None
             }
         if isinstance(value, dict):
+            if _PLAIN.issuperset(map(type, value.values())):
+                return dict(value)
             pairs = ((key, self._as_json(item, reads)) for key, item in value.items())
             return {key: item for key, item in pairs if item is not _LEFT_OUT}
         if isinstance(value, list | tuple):

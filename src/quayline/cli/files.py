@@ -3,6 +3,7 @@
 import difflib
 import os
 import re
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -52,9 +53,7 @@ def apply(
     for change in changes:
         if deploy and not dry_run and change["kind"] == "channel":
             try:
-                call("control_channel", channelId=change["id"], action="deploy", override=override)
-                started = call("control_channel", channelId=change["id"], action="start")
-                change["state"] = started["state"]
+                change["state"] = _make_live(change["id"], override=override)
             except QuaylineError as error:
                 failures.append(error.within(f"channel {change['id']} is saved, but not live"))
         if not as_json:
@@ -63,6 +62,12 @@ def apply(
         print_json([{key: each[key] for key in each if key not in _SIDES} for each in changes])
     if failures:
         raise ProblemsError(failures)
+
+
+def _make_live(channel_id: str, *, override: bool) -> str:
+    control = partial(call, "control_channel", channelId=channel_id)
+    state: str = control(action="deploy", override=override)["state"]
+    return state if state == "started" else control(action="start")["state"]
 
 
 def _with_lines(refusal: str, filed: dict[str, "Filed"]) -> str:

@@ -28,13 +28,14 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     """Nothing is cut or wrapped, so that an id can be copied and a line can be searched for."""
     lines = [[each.upper() for each in headings], *([*map(printable, row)] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        print("  ".join(map(str.ljust, line, widths)).rstrip())
+    print("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
 
 
 def printable(value: object) -> str:
     """Text that others wrote must not drive the terminal."""
     text = f"{value:,}" if type(value) is int else "" if value is None else str(value)
+    if text.isprintable():
+        return text
     return "".join(each if each.isprintable() else " " for each in text)
 
 

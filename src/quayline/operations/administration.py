@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
+from quayline.access.audit import entry_of
 from quayline.access.settings import Settings
 from quayline.declarations import Declared, attribute_help
 from quayline.documents.base import Json
@@ -13,6 +14,8 @@ from quayline.operations.call import Arguments, Call
 from quayline.operations.declare import Effect, administration
 from quayline.operations.paging import Paged
 from quayline.operations.searching import patient_hashes
+
+MOST_ENTRIES_READ = 50_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,14 +104,20 @@ class ListAudit(Paged):
 
 @administration(Effect.READS)
 async def list_audit(call: Call, arguments: ListAudit) -> AuditPage:
-    """Gives the audit log, oldest first."""
-    size = arguments.page_size(call)
-    entries = list(islice(call.engine.audit.entries(after=arguments.place(call)[0]), size + 1))
+    """Gives the audit log, oldest first. For a patient, a call reads 50,000 entries at most, so a
+    page can be short, or empty, and still have a nextCursor."""
+    rows, size, after = call.engine.audit.rows, arguments.page_size(call), arguments.place(call)[0]
     mark = patient_hashes(call.engine, [arguments.patient]) if arguments.patient else ""
-    cursor = arguments.cursor_at(call, entries[size - 1]["number"]) if len(entries) > size else None
+    if mark:
+        end = rows.ahead(after, MOST_ENTRIES_READ)
+        found = rows.holding(mark, after, end or 2**63 - 1, size + 1)
+    else:
+        end, found = None, list(islice(rows.after(after), size + 1))
+    if len(found) > size:
+        end = found[size - 1].number
     return AuditPage(
-        entries=[each for each in entries[:size] if mark in each.get("patients", "")],
-        next_cursor=cursor,
+        entries=[each for each in map(entry_of, found[:size]) if mark in each.get("patients", "")],
+        next_cursor=arguments.cursor_at(call, end) if end else None,
     )
 
 

@@ -5,14 +5,13 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from quayline.documents.base import Json
-from quayline.operations.administration import AuditPage
+from quayline.operations.administration import MOST_ENTRIES_READ, AuditPage
 from quayline.operations.call import Call
 from quayline.operations.declare import Effect, administration
 from quayline.operations.paging import Paged
 from quayline.operations.searching import patient_hashes
 
 _AT_A_TIME = 1000
-_MOST_READ = 50_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +39,7 @@ async def search_audit(call: Call, arguments: SearchAudit) -> AuditPage:
     last = audit.rows.last()
     top = start = arguments.place(call)[0] or (last.number if last else 0)
     found: list[Json] = []
-    while top > 0 and len(found) < size and start - top < _MOST_READ:
+    while top > 0 and len(found) < size and start - top < MOST_ENTRIES_READ:
         bottom = max(top - _AT_A_TIME, 0)
         some = [each for each in islice(audit.entries(bottom), top - bottom) if matches(each)]
         found += [each for each in reversed(some) if each["number"] <= top]

@@ -2,8 +2,8 @@
 
 import logging
 import re
-from collections.abc import Mapping
-from functools import lru_cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 Name = tuple[str, str]
 """An object's kind and id."""
 
+_NAMING_OTHERS = ("connection", "function")
 _COMPUTED_TAG = re.compile(r"""(?i)\{v(?:\[[^\]]*\])*:[\w-]*['"`$]""")
 
 
@@ -98,27 +99,22 @@ class Catalog:
             waiting = list(problems) if len(problems) < len(waiting) else []
         return Built(library, problems)
 
-    def may_use(self, stored: Saved | Deployment, used: Document, other: Library) -> bool:
-        """Whether a channel names the object, directly or not, or computes names of its kind.
+    def use_test(
+        self, changed: Sequence[Document], other: Library
+    ) -> Callable[[Saved | Deployment], bool]:
+        """Tells whether a channel names a changed object, directly or not, or computes names of
+        its kind.
 
-        `other` is the library after a change. A false alarm costs only a check or a question.
+        `other` is the library after the change. A false alarm costs only a check or a question.
         """
-        if not can_see(stored.zone, used.zone):
-            return False
-        libraries = (self.library, other)
-        reached = [stored.text, *scripts_in(stored.document)]
-        waiting = [each for library in libraries for each in library.all(Document, stored.zone)]
-        while named := [each for each in waiting if _is_named(each, reached)]:
-            if any((each.kind, each.id) == (used.kind, used.id) for each in named):
-                return True
-            waiting = [each for each in waiting if all(each is not one for one in named)]
-            reached += [text for each in named for text in self._texts_of(each)]
-        if used.kind == "variable" and any(map(_COMPUTED_TAG.search, reached[1:])):
-            return True
-        computed = (
-            each for script in reached[1:] for each in references(script) if each.id is None
-        )
-        return any(REFERENCES[each.check][1] == used.kind for each in computed)
+        names = {(each.kind, each.id) for each in changed}
+        relevant = [
+            (each, self._texts_of(each))
+            for library in (self.library, other)
+            for name, each in library.objects.items()
+            if name in names or each.kind in _NAMING_OTHERS
+        ]
+        return partial(_may_use, changed, relevant)
 
     def _whole(self, stored: Saved | Deployment) -> Json:
         return with_secrets(stored.document, self.secrets_of(stored))
@@ -130,6 +126,28 @@ class Catalog:
             self._objects.get("connection", document.id) if document.kind == "connection" else None
         )
         return [saved.text] if saved else []
+
+
+def _may_use(
+    changed: Sequence[Document],
+    relevant: Sequence[tuple[Document, list[str]]],
+    stored: Saved | Deployment,
+) -> bool:
+    zone = stored.zone
+    if not (wanted := {(each.kind, each.id) for each in changed if can_see(zone, each.zone)}):
+        return False
+    reached = [stored.text, *scripts_in(stored.document)]
+    waiting = {at: pair for at, pair in enumerate(relevant) if can_see(zone, pair[0].zone)}
+    while named := [at for at, (each, _) in waiting.items() if _is_named(each, reached)]:
+        for each, texts in map(waiting.pop, named):
+            if (each.kind, each.id) in wanted:
+                return True
+            reached += texts
+    kinds = {kind for kind, _ in wanted}
+    if "variable" in kinds and any(map(_COMPUTED_TAG.search, reached[1:])):
+        return True
+    computed = (each for script in reached[1:] for each in references(script) if each.id is None)
+    return any(REFERENCES[each.check][1] in kinds for each in computed)
 
 
 def scripts_in(channel: Json) -> list[str]:

@@ -58,7 +58,9 @@ class Draft:
     def is_unchanged(self) -> bool:
         """Never tell an assistant: it would learn whether a guess at a value was right."""
         before = self.before
-        return before is not None and (before.stamp, before.document) == (self.stamp, self.document)
+        if before is None or before.stamp != self.stamp:
+            return False
+        return before.document == self.document
 
     def clear_password(self, leaf: Leaf) -> None:
         del leaf.holder[leaf.key]

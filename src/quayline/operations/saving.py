@@ -161,6 +161,8 @@ class Saving:
                 saved := engine.configuration.objects.get(*name)
             ):
                 yield from self._breaks(saved, error)
+        if not changed:
+            return
         objects = engine.configuration.objects
         others = [
             each
@@ -168,14 +170,13 @@ class Saving:
             if (each.kind, each.id) not in drafted
         ]
         users: list[Saved | Deployment] = [*others, *objects.deployments().values()]
-        for stored in users if changed else []:
+        may_use = engine.catalog.use_test(changed, library)
+        for stored in users:
             try:
                 require_passwords_stay(self.call, stored, library, self.drafts)
             except InvalidError as error:
                 yield from self._breaks(stored, error)
-            if stored.kind != "channel":
-                continue
-            if not any(engine.catalog.may_use(stored, each, library) for each in changed):
+            if stored.kind != "channel" or not may_use(stored):
                 continue
             try:
                 plan = engine.catalog.plan_with(stored, library)

@@ -10,6 +10,7 @@ from quayline.documents.base import DEFAULT_ZONE, Id, Json
 from quayline.errors import InvalidError, QuaylineError
 from quayline.formats import FORMATS
 from quayline.formats.base import from_base64
+from quayline.garbage import without_collecting
 from quayline.operations.call import Arguments, Call
 from quayline.operations.declare import Effect, operation
 from quayline.operations.deploy_gate import Gated
@@ -60,7 +61,7 @@ class ImportTable(OnVariable):
 async def import_table(call: Call, arguments: ImportTable) -> SaveResult:
     """Replaces a table variable's columns and rows with a CSV file's, or makes the variable."""
     before = stored_before(call, {"kind": "variable", "id": arguments.id})
-    known = before.document.get("columns", []) if before else []
+    known = before.outline.document.get("columns", []) if before else []
     try:
         columns, rows = await _read(call, arguments.content, arguments.format_options, known)
     except QuaylineError as error:
@@ -101,6 +102,7 @@ async def _read(
     return await asyncio.to_thread(_table_in, reader, from_base64(content), known)
 
 
+@without_collecting()
 def _table_in(reader: Any, data: bytes, known: list[str]) -> tuple[list[str], list[list[str]]]:
     """Spreadsheets pad rows with nameless columns, which are left out."""
     table = reader.parse(data)
@@ -132,7 +134,7 @@ async def _save(call: Call, arguments: OnVariable, if_new: Json, values: Json) -
     naming = {"kind": "variable", "id": arguments.id}
     async with call.engine.saving:
         before = stored_before(call, naming)
-        document = before.document if before else naming | {"zone": DEFAULT_ZONE} | if_new
+        document = before.outline.document if before else naming | {"zone": DEFAULT_ZONE} | if_new
         if document["type"] != if_new["type"]:
             cause = f"this is a {document['type']} variable"
             raise InvalidError(cause, remedy="see how to set one with: quayline variable --help")

@@ -43,6 +43,17 @@ class AuditRows:
             yield from map(AuditRow._make, rows)
             number = rows[-1][0]
 
+    def holding(self, text: str, after: int, through: int, most: int) -> list[AuditRow]:
+        statement = """SELECT * FROM audit WHERE number > ? AND number <= ? AND instr(entry, ?) > 0
+            ORDER BY number LIMIT ?"""
+        return list(map(AuditRow._make, self._run(statement, (after, through, text, most))))
+
+    def ahead(self, after: int, count: int) -> int | None:
+        """The number of the row that many further on, if the log is that long."""
+        statement = "SELECT number FROM audit WHERE number > ? ORDER BY number LIMIT 1 OFFSET ?"
+        rows = self._run(statement, (after, count - 1))
+        return rows[0][0] if rows else None
+
     def _run(self, statement: str, parameters: Sequence[Any] = ()) -> list[Row]:
         try:
             return self.database.run(statement, parameters)

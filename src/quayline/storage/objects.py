@@ -12,6 +12,7 @@ from typing import NamedTuple
 import apsw
 
 from quayline.documents.base import Json
+from quayline.garbage import without_collecting
 from quayline.storage.database import Database, Row
 
 _SELECT = """
@@ -52,6 +53,7 @@ class Saved:
     text: str = field(repr=False)
 
     @property
+    @without_collecting()
     def document(self) -> Json:
         document: Json = json.loads(self.text)
         return document
