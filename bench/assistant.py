@@ -12,23 +12,20 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 from statistics import median
 from types import SimpleNamespace
 from typing import Any
 
-import apsw
-
 from bench.feed import is_listening
+from bench.stock import SEED, multiply
 from tests.support.assistant import Assistant
 from tests.support.channels import channel, destination, mapping
 from tests.support.engine import Engine, eventually, free_port
 from tests.support.hl7 import admission
 from tests.support.peers import send
 
-SEED = 1000
 ROUNDS = 15
 MOST_PINGS = 20
 SCRIPT = """
@@ -41,16 +38,6 @@ import sys
 from mcp.server import MCPServer
 MCPServer("bare", log_level="ERROR").run("streamable-http", port=int(sys.argv[1]))
 """
-# For each table: its columns, with the ids moved on by `step`.
-COPIES = {
-    "messages": "id + step, received_at, parent_id, metadata, context, body",
-    "routes": "message_id + step, revision, path, discarded_by",
-    "outputs": """id + step, message_id + step, node, rank + step, order_key, queued_at, format,
-        context, body""",
-    "responses": "output_id + step, time, accepted, attempts, body",
-    "errors": "NULL, message_id + step, NULL, time, kind, node, held_key, facts, text, stack",
-    "log": "NULL, time, level, node, message_id + step, text",
-}
 OF = {"channelId": "feed"}
 OBJECT = {"kind": "channel", "id": "feed"}
 Work = tuple[str, Callable[[], Any]]
@@ -67,17 +54,7 @@ def stock(engine: Engine, messages: int, channels: int) -> None:
         engine.save(each)
         engine.control(each["id"], "deploy")
     engine.stop()
-    steps = [(step,) for step in range(SEED, messages, SEED)]
-    with closing(apsw.Connection(str(engine.data / "messages" / "feed.db"))) as store, store:
-        for table, columns in COPIES.items():
-            store.execute(f"CREATE TEMP TABLE seed_{table} AS SELECT * FROM {table}")
-            rows = f"SELECT {columns} FROM seed_{table}, (SELECT ? AS step)"
-            store.executemany(f"INSERT INTO {table} {rows}", steps)
-    with closing(apsw.Connection(str(engine.data / "search" / "feed.db"))) as index, index:
-        index.execute("CREATE TEMP TABLE seed AS SELECT * FROM entries WHERE field = 0")
-        statement = "INSERT INTO entries SELECT value, message_id + ?, field FROM seed"
-        index.executemany(statement, steps)
-        index.execute("UPDATE progress SET up_to = ?", (messages,))
+    multiply(engine, "feed", messages)
     engine.start()
 
 

@@ -93,6 +93,15 @@ def megabytes(pid: int) -> float:
     return total / 1e6
 
 
+def cpu_seconds(pid: int) -> float:
+    """Of a process and its descendants, with those that have ended."""
+    total, root = 0.0, psutil.Process(pid)
+    for process in [root, *root.children(recursive=True)]:
+        with suppress(psutil.Error):
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
 def measure(subject: Subject, work: tuple[str, ...]) -> dict[str, float]:
     readings, finished = [], threading.Event()
 
@@ -111,13 +120,21 @@ def measure(subject: Subject, work: tuple[str, ...]) -> dict[str, float]:
     return json.loads(feed.stdout) | {"megabytes": max([*readings, megabytes(subject.pid)])}
 
 
-def compare(name: str, pair: tuple[Start, Start], rounds: int, scratch: str | None) -> list[str]:
+def in_turn(
+    name: str, pair: tuple[Start, Start], rounds: int, scratch: str | None
+) -> tuple[list[dict[str, float]], list[dict[str, float]]]:
+    """The figures of each round, for each of the pair. Both are started afresh every time."""
     ours, theirs = [], []
     for number in range(1, rounds + 1):
         print(f"{name}: round {number} of {rounds}", file=sys.stderr)
         for start, results in zip(pair, (ours, theirs), strict=True):
             with tempfile.TemporaryDirectory(dir=scratch) as folder, start(Path(folder)) as subject:
                 results.append(measure(subject, WORK[name]))
+    return ours, theirs
+
+
+def compare(name: str, pair: tuple[Start, Start], rounds: int, scratch: str | None) -> list[str]:
+    ours, theirs = in_turn(name, pair, rounds, scratch)
 
     def both(key: str, digits: int) -> str:
         middles = (median(each[key] for each in results) for results in (ours, theirs))

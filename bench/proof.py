@@ -7,16 +7,14 @@ import argparse
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from threading import Event, Thread
 
-import psutil
 from rich.console import Console
 from rich.table import Table
 
-from bench.feed import megabytes
+from bench.feed import cpu_seconds, megabytes
 from tests.support.engine import Engine
 from tests.support.reference import Reference, verdict
 from tests.support.replays import report_of, with_script
@@ -27,15 +25,6 @@ CHANGES = {
     "1 in 50 differs": ("if (qie.getMessageId() % 50 == 0) message.setNode('PID-8', 'Z');", 50),
     "all differ": ("message.setNode('PID-8', 'Z');", 1),
 }
-
-
-def cpu_seconds(pid: int) -> float:
-    """Of a process and its descendants, with those that have ended."""
-    total, root = 0.0, psutil.Process(pid)
-    for process in [root, *root.children(recursive=True)]:
-        with suppress(psutil.Error):
-            total += sum(process.cpu_times()[:4])
-    return total
 
 
 def measured(engine: Engine, count: int, work: Callable[[], float | None]) -> list[str]:
