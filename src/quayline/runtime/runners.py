@@ -181,8 +181,9 @@ class Runners:
 
     async def _grow_if_blocked(self) -> None:
         """Runners that are merely busy come free often. More would only share the same cores."""
-        waiting = all(getattr(each.link.handler, "is_waiting", False) for each in self._all)
-        blocked = waiting or time.monotonic() - self._last_free >= _BLOCKED_SECONDS
+        computing = sum(not getattr(each.link.handler, "is_waiting", False) for each in self._all)
+        # On a crowded machine each new runner slows the rest, so patience grows with their number.
+        blocked = time.monotonic() - self._last_free >= _BLOCKED_SECONDS * computing
         if blocked and len(self._all) < _MOST_RUNNERS and not self._growing.locked():
             async with self._growing:
                 runner = await _Runner.start()
