@@ -61,7 +61,7 @@ class Engine:
         self.plan_of = self.catalog.plan_of
         self.resources = Resources(self.environment(self.catalog.library))
         self.runners = self.resources.runners
-        self.searches = Searches(self.store, self.runners)
+        self.searches = Searches(self.store, self.runners, self._worker_seconds)
         self._lock = lock
         self._own_workers = LocalWorkers(self.resources.environment, lock)
         self.running: Workers = self._own_workers
@@ -120,6 +120,11 @@ class Engine:
     async def is_ready(self) -> bool:
         """Whether every deployed channel listens here."""
         return not self.unfit and await (self.node or self._own_workers).are_ready()
+
+    async def _worker_seconds(self) -> float:
+        return await (
+            self.node.term.workers if self.node else self._own_workers
+        ).processor_seconds()
 
     @contextmanager
     def in_charge(self) -> Iterator[None]:

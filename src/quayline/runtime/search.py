@@ -15,6 +15,7 @@ from quayline.limits import SLOW_TO_PARSE_BYTES
 from quayline.pipeline.outcomes import Incoming
 from quayline.pipeline.plan import Plan
 from quayline.runtime import search_jobs
+from quayline.runtime.giving_way import GivingWay, WorkerSeconds
 from quayline.runtime.runners import RunnerDiedError, Runners
 from quayline.runtime.search_jobs import Criteria, Glimpse
 from quayline.storage.search_index import SearchIndex, folded
@@ -40,6 +41,7 @@ class Found(NamedTuple):
 class Searches:
     store: Store
     runners: Runners
+    worker_seconds: WorkerSeconds | None = None
 
     def __post_init__(self) -> None:
         self._indexing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -58,7 +60,10 @@ class Searches:
             index = await in_thread(lambda: SearchIndex(self.store, channel.id, recipe))
             try:
                 light, indexing = plan.without_connectors(), self._indexing[channel.id]
-                yield ChannelSearch(light, stored, index, self.runners, indexing, self._glimpses)
+                pace = GivingWay(self.worker_seconds)
+                yield ChannelSearch(
+                    light, stored, index, self.runners, pace, indexing, self._glimpses
+                )
             finally:
                 await in_thread(index.close)
         finally:
@@ -71,6 +76,7 @@ class ChannelSearch:
     stored: StoredMessages
     _index: SearchIndex
     _runners: Runners
+    _pace: GivingWay
     _indexing: asyncio.Lock
     _large_glimpses: dict[Hashable, Glimpse]
     """Each reading of a message is audited with its patients, and must not parse it for them."""
@@ -88,6 +94,7 @@ class ChannelSearch:
                 return Found(matches[:most], matches[most - 1].id)
             if time.monotonic() > deadline:
                 return Found(matches, below)
+            await self._pace.between_steps()
         return Found(matches, None)
 
     async def among(
@@ -180,6 +187,7 @@ class ChannelSearch:
                 results = self._computed(search_jobs.field_values, ids)
                 entries = [(folded(each[0]), *each[1:]) async for some in results for each in some]
                 await self.read(self._index.add, entries, ids[-1])
+                await self._pace.between_steps()
         return True
 
     @staticmethod

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import socket
 import sys
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -96,6 +97,9 @@ class Worker:
 
     async def is_ready(self) -> bool:
         return all(channel.is_ready for channel in self._channels.values())
+
+    async def processor_seconds(self) -> float:
+        return time.process_time()
 
     async def wind_down(self) -> None:
         # No file closes until all have stopped, since each may be handing over to another.

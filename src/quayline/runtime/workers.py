@@ -249,6 +249,14 @@ class LocalWorkers:
         except (UnavailableError, TimeoutError):
             return False
 
+    async def processor_seconds(self) -> float:
+        """Of those that answer promptly."""
+        used = 0.0
+        for worker in self._workers:
+            with suppress(UnavailableError, TimeoutError):
+                used += await asyncio.wait_for(worker.call("processor_seconds"), 1)
+        return used
+
     async def stop(self) -> None:
         await asyncio.gather(*(worker.stop() for worker in self._workers))
 

@@ -6,7 +6,7 @@ PRUNING = "@pruning"
 """Under this name the highest ids are remembered."""
 
 MOST_LOG_LINES = 200_000
-_CHUNK = 200
+CHUNK = 200
 _CHUNK_BYTES = 2 * 1024 * 1024
 
 # The children of a message that may yet be resubmitted tell what it must not spawn again.
@@ -42,7 +42,7 @@ _OLD_LOG_LINES = """
 async def prune_messages(writes: Writes, counts: Counts, before: float, after: int) -> int | None:
     """Gives the id to go on after, or None once there is no more to do."""
     doomed, size, last = [], 0, None
-    candidates = await writes.read(_CANDIDATES, (after, _CHUNK))
+    candidates = await writes.read(_CANDIDATES, (after, CHUNK))
     for message_id, received_at, length, is_finished in candidates:
         if received_at >= before:
             last = None
@@ -59,8 +59,8 @@ async def prune_messages(writes: Writes, counts: Counts, before: float, after: i
 
 async def prune_the_rest(writes: Writes, counts: Counts, before: float) -> bool:
     """Whether there may be more."""
-    outputs = await writes.read(_OLD_HAND_OVERS, (before, _CHUNK))
-    lines = await writes.read(_OLD_LOG_LINES, (before, 10 * _CHUNK, MOST_LOG_LINES))
+    outputs = await writes.read(_OLD_HAND_OVERS, (before, CHUNK))
+    lines = await writes.read(_OLD_LOG_LINES, (before, 10 * CHUNK, MOST_LOG_LINES))
     deletions = {
         "DELETE FROM responses WHERE output_id = ?": outputs,
         "DELETE FROM outputs WHERE id = ?": outputs,
