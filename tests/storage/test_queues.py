@@ -95,6 +95,23 @@ def test_a_context_that_spells_a_nul_or_half_a_pair_can_be_searched(store):
         assert [each.id for each in stored.summaries([1, 2], Filter(arrivals_only=True))] == [1]
 
 
+@pytest.mark.parametrize(("long_from", "looked_at"), [(2, [4, 3, 2, 1]), (3, [4, 3, 2])])
+def test_a_long_queue_is_searched_from_the_newest_message_with_the_same_result(
+    store, monkeypatch, long_from, looked_at
+):
+    async def work(queues):
+        await queues.append([arrival(b"x")] * 4, {})
+        [first] = await queues.next_inbound(1)
+        await queues.record([Outcome(first.id, ["source"], discarded_by="source")], "1")
+
+    monkeypatch.setattr("quayline.storage.stored_messages._LONG_QUEUE", long_from)
+    with_queues(store, name := f"long-{long_from}", work)
+    with closing(StoredMessages(store, name)) as stored:
+        wanted = Filter(queue="inbound")
+        assert stored.ids_below(99, wanted) == looked_at
+        assert [each.id for each in stored.summaries(looked_at, wanted)] == [4, 3, 2]
+
+
 def test_large_messages_are_read_a_few_at_a_time(store):
     async def work(queues):
         await queues.append([arrival(bytes([each]) * 3_000_000) for each in range(4)], {})

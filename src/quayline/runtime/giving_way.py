@@ -10,7 +10,7 @@ WorkerSeconds = Callable[[], Awaitable[float]]
 """The processor time that the workers have used so far."""
 
 _SHORTEST_STRETCH = 0.05
-_REST_PER_SECOND = 6
+_REST_PER_SECOND = 9
 _LONGEST_REST = 1
 _BUSY_SHARE = 0.1
 """Of all cores. Runners, and the kernel for sockets and syncs, then take as much again."""

@@ -16,6 +16,7 @@ Queue = Literal["inbound", "outbound", "error", "completed", "discarded"]
 
 CHUNK = 2000
 _CHUNK_BYTES = 4 * 1024 * 1024
+_LONG_QUEUE = 10 * CHUNK
 _IN = "IN (SELECT value FROM json_each(?))"
 _IS_FRAME = """(NOT EXISTS (SELECT 1 FROM routes WHERE routes.message_id = messages.id)
     AND EXISTS (SELECT 1 FROM messages AS child WHERE child.parent_id = messages.id))"""
@@ -98,6 +99,8 @@ class StoredMessages:
     def ids_below(self, below: int, wanted: Filter) -> list[int]:
         """The newest that could pass the filter."""
         queue = "error" if wanted.wants_errors else wanted.queue
+        if queue in ("inbound", "outbound") and self._is_long(queue):
+            queue = None  # it would be sorted whole for each page, and the newest are in it anyway
         source = _IDS_IN_QUEUE.get(queue or "", "SELECT id AS message_id FROM messages")
         statement = f"SELECT * FROM ({source}) AS ids WHERE message_id < ? ORDER BY 1 DESC LIMIT ?"
         return self._column(statement, below, CHUNK)
@@ -181,6 +184,9 @@ class StoredMessages:
 
     def rows(self, statement: str, *parameters: Any) -> list[Row]:
         return self.database.run(statement, parameters)
+
+    def _is_long(self, table: str) -> bool:
+        return bool(self.rows(f"SELECT 1 FROM {table} LIMIT 1 OFFSET ?", _LONG_QUEUE))
 
     def _column(self, statement: str, *parameters: Any) -> list[int]:
         return [each for (each,) in self.rows(statement, *parameters)]
