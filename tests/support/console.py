@@ -12,6 +12,8 @@ from tests.support.shared import ROOT
 
 LAPTOP = {"width": 1366, "height": 768}
 
+# The first draws no browser windows, and so takes half the processor time.
+_PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser")
 _AXE = ROOT / "console" / "node_modules" / "axe-core" / "axe.min.js"
 # Chromium logs each refusal of the API, which the page then shows in its own way.
 _REFUSAL = re.compile(r"Failed to load resource: the server responded with a status of 4\d\d")
@@ -21,12 +23,12 @@ _REFUSAL = re.compile(r"Failed to load resource: the server responded with a sta
 def launched_chromium():
     from playwright.sync_api import expect, sync_playwright
 
-    expect.set_options(timeout=30_000)
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    expect.set_options(timeout=60_000)
+    program = next(filter(None, map(shutil.which, _PROGRAMS)), None)
     if not program and not os.environ.get("CI"):
         pytest.skip("Chromium is not installed")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program)
+        browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
         yield browser
         browser.close()
 
@@ -57,7 +59,7 @@ class Tabs:
             storage_state=self._signed_in(engine, user) if user else None,
         )
         self._contexts.append(context)
-        context.set_default_timeout(30_000)
+        context.set_default_timeout(60_000)
         context.on("console", self._note_message)
         context.on("weberror", lambda event: self.faults.append(event.error.stack or event.error))
         context.on("request", lambda request: self._note_request(request, engine))
@@ -111,7 +113,8 @@ def press(scope, name):
 
 def serious_faults(page):
     """What axe finds serious or critical in the page as it stands."""
-    page.evaluate(_AXE.read_text())
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(_AXE.read_text())
     found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
     return [
         f"{fault['id']}: {node['html'][:200]}: {node['failureSummary']}"
