@@ -1,7 +1,7 @@
 """Finds the examples, and points their local variables at free ports and a scratch folder."""
 
 import socket
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
@@ -27,22 +27,20 @@ class Prepared:
 
 def prepare_examples(scratch: Path) -> Prepared:
     prepared = Prepared([], {})
-    with ExitStack() as held_ports:
-        for file in sorted(EXAMPLES.glob("*/*.yaml")):
-            for document in read_documents(file.read_bytes()):
-                if document.get("local"):
-                    value = _value_for(document["id"], file.parent, scratch, held_ports)
-                    document["value"] = prepared.values[document["id"]] = value
-                prepared.documents.append(document)
+    for file in sorted(EXAMPLES.glob("*/*.yaml")):
+        for document in read_documents(file.read_bytes()):
+            if document.get("local"):
+                value = _value_for(document["id"], file.parent, scratch)
+                document["value"] = prepared.values[document["id"]] = value
+            prepared.documents.append(document)
     return prepared
 
 
-def _value_for(variable: str, example: Path, scratch: Path, held_ports: ExitStack) -> str:
+def _value_for(variable: str, example: Path, scratch: Path) -> str:
     """The last word of a variable's id tells what it names."""
     name, _, kind = variable.rpartition("-")
     if kind == "port":
-        listener = held_ports.enter_context(socket.create_server(("127.0.0.1", 0)))
-        return str(listener.getsockname()[1])
+        return str(_reserved_port())
     if kind == "database":
         file = scratch / f"{name}.db"
         with closing(apsw.Connection(str(file))) as database:
@@ -50,3 +48,11 @@ def _value_for(variable: str, example: Path, scratch: Path, held_ports: ExitStac
             database.execute((example / "schema.sql").read_text("utf-8"))
         return f"sqlite://{quote(str(file))}"
     return str(scratch / name)
+
+
+def _reserved_port() -> int:
+    """A connection that has just closed keeps the system from giving its port to anyone else."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        with socket.create_connection(listener.getsockname()):
+            listener.accept()[0].close()
+        return int(listener.getsockname()[1])
