@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -24,6 +26,11 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """A full collection would otherwise stall every peer in this process, to walk all tests."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="module")

@@ -2,8 +2,7 @@
 
 import subprocess
 
-import httpx2
-
+from tests.support import calls
 from tests.support.engine import Engine
 from tests.support.reference import Reference, verdict
 
@@ -16,4 +15,4 @@ def test_the_wheel_holds_all_that_the_reference_channel_needs(installed, tmp_pat
     with Engine(tmp_path, command=[installed / "bin" / "quayline"]) as engine:
         assert verdict(Reference(engine).feed(500))["delivered"] == 500
         for address in ("/", "/help", "/help/mcp/audit", "/help/style.css"):
-            assert httpx2.get(engine.url + address, trust_env=False).status_code == 200
+            assert calls.get(engine.url + address).status_code == 200

@@ -2,9 +2,9 @@
 
 import json
 
-import httpx2
 import pytest
 
+from tests.support import calls
 from tests.support.assistant import Assistant
 from tests.support.certificates import Authority
 from tests.support.channels import channel, destination, mapping
@@ -43,7 +43,7 @@ def alert(name, mail, email=None, **keys):
 def call_as(engine, token, operation, **arguments):
     headers = {"Authorization": f"Bearer {token}"}
     url = f"{engine.url}/api/{operation}"
-    response = httpx2.post(url, json=arguments, headers=headers, trust_env=False, timeout=60)
+    response = calls.post(url, json=arguments, headers=headers)
     return response.raise_for_status().json()
 
 

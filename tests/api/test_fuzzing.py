@@ -6,7 +6,6 @@
 import json
 import os
 
-import httpx2
 import pytest
 import schemathesis
 from hypothesis import Phase, given, settings
@@ -16,6 +15,7 @@ from schemathesis.specs.openapi import checks
 
 from quayline.operations import OPERATIONS
 from quayline.validation import json_schema
+from tests.support import calls
 from tests.support.assistant import add_by_hand
 from tests.support.channels import channel, destination, mapping, mllp
 from tests.support.engine import eventually
@@ -131,7 +131,7 @@ def test_no_arguments_cause_a_server_error_or_an_undeclared_answer(scene, name):
 def test_no_awkward_value_in_one_argument_causes_a_server_error(scene, name):
     scene.restock()
     failed = []
-    with httpx2.Client(headers=scene.headers, trust_env=False, verify=False, timeout=60) as client:
+    with calls.client(headers=scene.headers) as client:
         for key in json_schema(OPERATIONS[name].arguments)["properties"]:
             for value in AWKWARD:
                 body = scene.sound_arguments(name) | {key: value}

@@ -4,7 +4,6 @@ import json
 import re
 import socket
 
-import httpx2
 import jsonschema
 import pytest
 import schemathesis
@@ -12,6 +11,7 @@ import schemathesis
 from quayline.api.refusals import STATUSES, status_of
 from quayline.errors import ContentOffError, EngineFailedError, QuaylineError
 from quayline.operations import OPERATIONS
+from tests.support import calls
 from tests.support.assistant import saved
 from tests.support.channels import channel
 from tests.support.pages import examples
@@ -19,7 +19,7 @@ from tests.support.pages import examples
 
 def client_of(engine, token):
     headers = {"Authorization": f"Bearer {token}"}
-    return httpx2.Client(base_url=engine.url, headers=headers, trust_env=False, verify=False)
+    return calls.client(base_url=engine.url, headers=headers)
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +30,7 @@ def api(engine):
 
 @pytest.fixture(scope="module")
 def document(engine):
-    return httpx2.get(f"{engine.url}/api", follow_redirects=True, trust_env=False).json()
+    return calls.get(f"{engine.url}/api", follow_redirects=True).json()
 
 
 def outcome(response):

@@ -5,11 +5,11 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle
 
-import httpx2
 import pytest
 from playwright.sync_api import expect
 from prometheus_client.parser import text_string_to_metric_families
 
+from tests.support import calls
 from tests.support.assistant import SWITCH, Assistant
 from tests.support.browser import user_with_password
 from tests.support.channels import channel, destination, mapping, mllp, port_of
@@ -114,7 +114,7 @@ def test_an_http_source_answers_on_every_node(cluster, live):
     document = live(source=source)
     for node in cluster.nodes.values():
         url = f"http://{node.address}:{port_of(document)}/"
-        answer = httpx2.post(url, content=admission(node.name), trust_env=False, timeout=60)
+        answer = calls.post(url, content=admission(node.name))
         assert (answer.status_code, code_of(answer.content)) == (200, "AA")
 
 
@@ -242,7 +242,7 @@ def test_the_status_the_metrics_and_the_log_tell_nodes_apart(cluster, follower, 
     assert row[-1] == cluster.holder(document["id"]).name
 
     headers = {"Authorization": f"Bearer {follower.token('read', audience='api')}"}
-    text = httpx2.get(f"{cluster.url}/metrics", headers=headers, trust_env=False, timeout=60).text
+    text = calls.get(f"{cluster.url}/metrics", headers=headers).text
     samples = {each.name: each.samples for each in text_string_to_metric_families(text)}
     states = [each.labels for each in samples["quayline_cluster_node_state"] if each.value]
     assert {"name": leader, "state": "leading"} in states

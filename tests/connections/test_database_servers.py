@@ -14,6 +14,7 @@ from quayline.connections.database.placeholders import from_script as sql
 from quayline.errors import LimitError
 from tests.support.certificates import Authority
 from tests.support.engine import eventually, free_port
+from tests.support.patience import once_in_time
 
 pytestmark = [
     pytest.mark.anyio,
@@ -177,6 +178,7 @@ async def test_a_deadlock_is_worth_another_try(server, open_client):
     database = open_client(server.settings)
     one, two = (sql(f"UPDATE {table} SET n = n + 1 WHERE id = {each}") for each in (1, 2))
     pause = sleep(server, 0.7)
+    await asyncio.gather(database.run(ONE), database.run(ONE))  # so that neither has to sign in
     outcomes = await asyncio.gather(
         database.run(one, pause, two), database.run(two, pause, one), return_exceptions=True
     )
@@ -204,7 +206,12 @@ async def test_calls_carry_on_after_the_server_returns(server, open_client, end)
     busy, idle = open_client(server.settings), open_client(server.settings)
     await asyncio.gather(busy.run(ONE), idle.run(ONE))
     call = asyncio.create_task(busy.run(sleep(server, 20), ONE))
-    await asyncio.sleep(0.1)
+    sleepers = either(
+        server,
+        "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'",
+        "SELECT 1 FROM information_schema.processlist WHERE state = 'User sleep'",
+    )
+    await asyncio.to_thread(eventually, lambda: server.sql(sleepers))
     await asyncio.to_thread(getattr(server, end))
     assert (await away(call))[0] == "request"
     assert (await away(busy.run(ONE)))[0] == "connect"
@@ -214,13 +221,13 @@ async def test_calls_carry_on_after_the_server_returns(server, open_client, end)
 
 
 async def test_a_frozen_server_times_out_and_leaves_no_thread(server, open_client):
-    database = open_client(server.settings, timeoutSeconds=0.5)
-    await database.run(ONE)
+    database = open_client(server.settings, timeoutSeconds=1)
+    await once_in_time(lambda: database.run(ONE))
     with server.frozen():
         assert await away(database.run(ONE)) == ("request", "timed out waiting for the answer")
         assert await away(database.run(ONE)) == ("signIn", "timed out signing in")
         eventually(lambda: all(each.name != "connection" for each in threading.enumerate()))
-    assert (await database.run(ONE)).rows == [{"a": 1}]
+    assert (await once_in_time(lambda: database.run(ONE))).rows == [{"a": 1}]
 
 
 async def test_a_hung_database_starves_nothing_else(postgres, open_client):

@@ -5,6 +5,7 @@ import pytest
 
 from quayline.connections.base import AwayError, RefusedError
 from quayline.connections.database.placeholders import from_script as sql
+from tests.support.patience import once_in_time
 
 pytestmark = pytest.mark.anyio
 
@@ -74,4 +75,4 @@ async def test_a_locked_file_is_an_outage(open_client, tmp_path):
     with pytest.raises(AwayError):
         await database.run(sql("DELETE FROM t"))
     other.close()
-    assert (await database.run(sql("SELECT a FROM t"))).rows == [{"a": 1}]
+    assert (await once_in_time(lambda: database.run(sql("SELECT a FROM t")))).rows == [{"a": 1}]

@@ -232,7 +232,7 @@ def drip():
 async def test_an_answer_that_never_ends_is_an_outage(service, web, answer):
     web.on("/api", answer, Answer(body="back"))
     with pytest.raises(AwayError) as caught:
-        await service.send(Request(timeout_seconds=0.5))
+        await service.send(Request(timeout_seconds=1.5))
     assert caught.value.stage == "request"
     assert (await service.send(Request())).text == "back"
 

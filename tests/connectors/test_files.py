@@ -29,13 +29,13 @@ def writing(engine, path, **settings):
     return document
 
 
-def test_a_file_that_is_left_is_read_again_only_once_it_changes(own_engine, receiver, tmp_path):
+def test_a_file_that_is_left_is_read_again_only_once_it_changes(engine, receiver, tmp_path):
     folder = tmp_path / "in"
-    reading(own_engine, receiver, folder, after="leave")
+    reading(engine, receiver, folder, after="leave")
     (folder / "a.hl7").write_bytes(admission("1"))
     receiver.gets("1")
-    own_engine.stop()
-    own_engine.start()
+    engine.stop()
+    engine.start()
     (folder / "b.hl7").write_bytes(admission("2"))
     receiver.gets("1", "2")
     (folder / "a.hl7").write_bytes(admission("33"))

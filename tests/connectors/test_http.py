@@ -15,6 +15,7 @@ from quayline.connections.tls import ClientTls
 from quayline.connectors.http.settings import HttpSourceSettings
 from quayline.errors import InvalidError
 from quayline.validation import validate
+from tests.support import calls
 from tests.support.certificates import Authority
 from tests.support.channels import channel, destination, mapping, mllp, port_of
 from tests.support.disks import disk_full
@@ -27,7 +28,7 @@ from tests.support.wire import Wire
 LIMIT = 8_000_000
 SOAP_1_1 = "http://schemas.xmlsoap.org/soap/envelope/"
 SOAP_1_2 = "http://www.w3.org/2003/05/soap-envelope"
-_CLIENT = httpx2.Client(trust_env=False, timeout=60, verify=False)
+_CLIENT = calls.client()
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -152,7 +153,7 @@ def test_with_an_authority_only_its_clients_get_in(engine):
 
     def call(identity):
         context = validate(ClientTls, {"ca": authority.certificate, **identity}).context()
-        with httpx2.Client(verify=context, trust_env=False, timeout=60) as client:
+        with calls.client(verify=context) as client:
             return client.post(f"https://127.0.0.1:{listener.port}", content=admission(1))
 
     for identity in ({}, Authority("Another").issue().settings):
@@ -214,7 +215,7 @@ def test_connections_past_the_limit_are_refused(engine):
             held.enter_context(listener.connect())
         with listener.connect() as one_more, suppress(ConnectionResetError):
             assert one_more.recv(1) == b""
-    assert "limits.connectionsPerListener" in engine.log
+    eventually(lambda: "limits.connectionsPerListener" in engine.log)
 
 
 def test_a_get_is_a_query_that_the_pipeline_answers(engine):

@@ -164,7 +164,7 @@ def test_without_its_own_ack_a_message_is_sent_again_on_a_new_connection(
         eventually(lambda: len(receiver.connections) >= 2)
         [waiting] = engine.status(document["id"])["destinations"]
         assert (waiting["state"], waiting["waiting"], set(receiver.ids)) == ("retrying", 2, {"1"})
-        assert reason in waiting["reason"]
+        eventually(lambda: reason in engine.status(document["id"])["destinations"][0]["reason"])
         receiver.answer = lambda message, _: ack("late") + ack(control_id_of(message))
         eventually(lambda: engine.status(document["id"])["destinations"][0]["delivered"], 2)
         assert engine.errors(document["id"]) == {}
@@ -190,7 +190,7 @@ def test_limits_of_size_and_connections_are_refused_clearly_and_harm_nothing_els
         assert code_of(sender.send(admission("small"))) == "AA"
     receiver.gets("small")
     assert own_engine.status(document["id"])["refused"] == 1
-    assert "limits.connectionsPerListener" in own_engine.log
+    eventually(lambda: "limits.connectionsPerListener" in own_engine.log)
 
 
 def test_a_message_too_large_to_parse_beside_the_sockets_is_still_delivered(engine, receiver):

@@ -148,7 +148,7 @@ def test_a_late_application_ack_never_counts_for_the_next_message(engine, late_i
     with Receiver(answer) as receiver:
         document = relay(engine, receiver, asking("AL", "ER"), asking("AL", "ER"))
         assert responses(engine, document, 2) == ["CA", "CA"]
-    assert "committed message 1, and later answered AE" in engine.log
+    eventually(lambda: "committed message 1, and later answered AE" in engine.log)
 
 
 @pytest.mark.parametrize(("commits", "expected"), [(True, [b"MSA|CA|A1"]), (False, [])])

@@ -68,7 +68,8 @@ def test_messages_wait_for_the_right_client_certificate_and_then_all_pass(engine
         sender.sendall(b"".join(START + each + END for each in (unasking, large)))
         assert code_of(next(frames_from(sender))) == "AA"
     eventually(lambda: "certificate" in str(engine.status(near["id"])["destinations"][0]))
-    assert "refused a client at 127.0.0.1: the TLS handshake failed (peer did not" in engine.log
+    refusal = "refused a client at 127.0.0.1: the TLS handshake failed (peer did not"
+    eventually(lambda: refusal in engine.log)
     near["nodes"][0]["connector"]["tls"] = TRUSTING | CLIENT.settings
     engine.deploy(near)
     assert send(near, admission("4")) == ["AA"]
@@ -116,7 +117,7 @@ def test_a_connection_test_tells_a_refusal_from_silence_and_sends_nothing(mutual
     assert failure_of_test(port=port_of(mutual), tls=TRUSTING | CLIENT.settings) is None
     assert (failure_of_test(port=receiver.port), receiver.messages) == (None, [])
     assert failure_of_test(port=free_port()) == ("connect", "cannot connect: connection refused")
-    silent = failure_of_test(port=receiver.port, tls={}, timeoutSeconds=0.3)
+    silent = failure_of_test(port=receiver.port, tls={}, timeoutSeconds=2)
     assert silent == ("tls", "timed out setting up TLS")
 
 

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import Browser
 from tests.support.console import serious_faults
+from tests.support.engine import eventually
 from tests.support.oauth import knock
 
 
@@ -45,8 +46,9 @@ def test_a_zone_a_user_and_a_token_are_made_and_the_user_removed(engine, open_co
     page.get_by_role("link", name="Users").click()
     page.get_by_role("row", name="ines").get_by_role("button", name="Remove").click()
     dialog.get_by_role("button", name="Remove").click()
+    expect(dialog).to_be_hidden()  # while it is open, no row has a role
     expect(page.get_by_role("row", name="ines")).to_be_hidden()
-    assert knock(engine, token) == 401
+    eventually(lambda: knock(engine, token), 401)
 
 
 def test_the_content_switch_goes_on_only_past_its_warning_and_is_audited(engine, open_console):

@@ -95,7 +95,7 @@ def test_many_are_stopped_at_once_but_none_that_the_filter_hides(engine, away, o
     page.get_by_label("Select mistaken").check()
     page.get_by_label("Filter channels").fill("CALM")
     expect(names(page)).to_have_count(2)
-    assert page.url.endswith("/?name=CALM")
+    expect(page).to_have_url("/?name=CALM")
     page.get_by_label("Select all that match").check()
     page.get_by_role("button", name="Stop 2").click()
     page.get_by_role("dialog").get_by_role("button", name="Stop").click()

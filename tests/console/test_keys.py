@@ -1,8 +1,8 @@
 """What lets a browser call the API. None of this needs a built console."""
 
-import httpx2
 import pytest
 
+from tests.support import calls
 from tests.support.browser import PASSWORD, Browser, link_for, new_user, user_with_password
 from tests.support.oauth import age
 
@@ -65,4 +65,4 @@ def test_polling_does_not_keep_a_session_alive_but_use_does(engine, signed_in):
 
 def test_only_a_browser_gets_the_console_for_an_unknown_address(engine):
     for path in ("/.well-known/nothing", "/channels/a/edit"):
-        assert httpx2.get(engine.url + path, trust_env=False).status_code == 404
+        assert calls.get(engine.url + path).status_code == 404

@@ -21,7 +21,7 @@ def test_a_link_leads_through_the_sign_in_to_its_view_until_the_sign_out(engine,
     assert serious_faults(page) == []
     sign_in(page, name)
     expect(page.get_by_role("radio", name="warn")).to_be_checked()
-    assert page.url == f"{engine.url}{view}?level=warn"
+    expect(page).to_have_url(f"{view}?level=warn")
     page.get_by_role("button", name=f"Signed in as {name}").click()
     page.get_by_role("menuitem", name="Sign out").click()
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()

@@ -9,6 +9,7 @@ import pytest
 
 from quayline.documents.yaml_files import read_documents
 from tests.support.engine import Engine, eventually
+from tests.support.folders import QUICK
 from tests.support.peers import Sender
 from tests.support.shared import ROOT
 
@@ -22,6 +23,10 @@ class Example:
         for name, value in values.items():
             self.engine.call("set_variable", id=name, value=str(value))
         self.engine.cli("apply", self.folder, "--deploy")
+        [channel] = read_documents(self.file("channel.yaml"))
+        if channel["source"]["connector"]["type"] == "file":  # the demo's test keeps its pace
+            channel["source"]["connector"] |= QUICK
+            self.engine.deploy(channel)
         return self
 
     def use_database(self, database):
@@ -50,8 +55,8 @@ class Example:
         return reply.decode()
 
     def drop(self, folder, content, name="dropped.csv"):
-        file = folder / name
-        file.write_bytes(content)
+        (whole := self.scratch / name).write_bytes(content)
+        whole.rename(folder / name)
         eventually(lambda: [each.name for each in folder.iterdir()], ["archive"])
         self.settle()
 

@@ -1,11 +1,11 @@
 """The manual at /help."""
 
-import httpx2
 import pytest
 from lxml import html
 
 from quayline.help.manual import Page
 from quayline.help.rendering import render
+from tests.support import calls
 from tests.support.shared import ROOT
 
 DOCS = ROOT / "docs"
@@ -13,7 +13,7 @@ DOCS = ROOT / "docs"
 
 @pytest.fixture(scope="module")
 def browser(engine):
-    with httpx2.Client(base_url=engine.url, trust_env=False, verify=False) as client:
+    with calls.client(base_url=engine.url) as client:
         yield client
 
 

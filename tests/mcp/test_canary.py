@@ -5,10 +5,10 @@ import json
 import re
 from contextlib import suppress
 
-import httpx2
 import pytest
 from mcp.shared.exceptions import MCPError
 
+from tests.support import calls
 from tests.support.assistant import SWITCH, Assistant, setting, traces
 from tests.support.channels import channel, destination, mapping
 from tests.support.clinic import MARKERS, Clinic, found_in
@@ -200,7 +200,7 @@ def test_no_function_reaches_a_marker_from_a_sealed_run(engine, clinic, assistan
     sharing = {"id": "share", "when": "beforeStart"}
     sharing["script"] = "qie.setSharedCache('open', planted('sharedValue'));"
     engine.deploy(channel(scheduledScripts=[sharing]))
-    feed, calls = clinic.documents[clinic.feed], len(clinic.web.seen_at("/known"))
+    feed, calls_before = clinic.documents[clinic.feed], len(clinic.web.seen_at("/known"))
     engine.save(feed | {"nodes": [mapping(_TRYING_ALL), destination()]})
     try:
         with setting(engine, "scripts.folders", str(tmp_path)):
@@ -220,7 +220,7 @@ def test_no_function_reaches_a_marker_from_a_sealed_run(engine, clinic, assistan
         "declaredValue",
         "scriptVariable",
     }
-    assert len(clinic.web.seen_at("/known")) == calls
+    assert len(clinic.web.seen_at("/known")) == calls_before
 
 
 def test_after_all_that_no_metric_log_or_notice_holds_a_marker(engine, clinic, assistant):
@@ -232,7 +232,7 @@ def test_after_all_that_no_metric_log_or_notice_holds_a_marker(engine, clinic, a
     token = {"Authorization": f"Bearer {engine.token('read', audience='api')}"}
     outlets = {
         "status": assistant.wiretap.from_server,
-        "metrics": httpx2.get(f"{engine.url}/metrics", headers=token, trust_env=False).content,
+        "metrics": calls.get(f"{engine.url}/metrics", headers=token).content,
         "standard error": engine.log.encode(),
         "audit log": json.dumps(engine.audit()).encode(),
         "notices": notices(),

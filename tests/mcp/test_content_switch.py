@@ -2,6 +2,7 @@
 
 import base64
 import json
+import threading
 import time
 from itertools import accumulate
 
@@ -144,8 +145,11 @@ def test_the_last_result_is_cut_by_the_switch_as_it_stands_then(engine, assistan
 def test_a_read_that_the_switch_overtakes_is_still_announced_before_its_content(
     engine, assistant, web
 ):
+    has_stepped = threading.Event()
+
     def turn_on(_):
-        time.sleep(6)  # past the step's own call, and into get_test_result's
+        has_stepped.wait(120)
+        time.sleep(0.3)  # into get_test_result's call
         engine.set(SWITCH, True)
         return Answer()
 
@@ -155,6 +159,7 @@ def test_a_read_that_the_switch_overtakes_is_still_announced_before_its_content(
     assistant.call("test_step", channelId=feed, sampleId=assistant.push(feed, PATIENT))
     with setting(engine, SWITCH, False):
         assert assistant.call("test_step")["status"] == "running"
+        has_stepped.set()
         assert MARKER in assistant.call("get_test_result")["message"]
         entries = [each for each in engine.audit() if each["tool"] == "get_test_result"]
     assert [each["type"] for each in entries[-3:]] == ["TOOL_CALL", "CONTENT_READ", "TOOL_OUTCOME"]

@@ -3,10 +3,10 @@
 import json
 import re
 
-import httpx2
 import jsonschema
 import pytest
 
+from tests.support import calls
 from tests.support.assistant import Assistant, saved, setting
 from tests.support.channels import channel
 
@@ -27,7 +27,7 @@ HELLO = {
 def post(engine, token, path="/mcp", body=HELLO, **headers):
     headers |= {"Accept": "application/json, text/event-stream"}
     headers |= {"Authorization": f"Bearer {token}"} if token else {}
-    return httpx2.post(engine.url + path, json=body, headers=headers, trust_env=False, verify=False)
+    return calls.post(engine.url + path, json=body, headers=headers)
 
 
 def test_all_tools_together_take_under_40000_characters(assistant):

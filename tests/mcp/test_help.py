@@ -3,10 +3,10 @@
 import json
 import re
 
-import httpx2
 import pytest
 from mcp.shared.exceptions import MCPError
 
+from tests.support import calls
 from tests.support.assistant import Assistant, saved, setting, traces
 from tests.support.channels import channel
 from tests.support.shared import ROOT
@@ -66,7 +66,7 @@ def test_every_page_is_a_resource_that_starts_with_its_address(engine, reader):
         assert address.startswith(f"{engine.url}/help")
     address = text_of(reader, "qie://help/scripting_node-paths-hl7.md").partition("\n")[0]
     assert address == f"{engine.url}/help/scripting/node-paths-hl7"
-    assert httpx2.get(address, trust_env=False, verify=False).status_code == 200
+    assert calls.get(address).status_code == 200
 
 
 def test_the_wizards_resource_holds_every_entry_that_its_tool_gives(reader):

@@ -1,11 +1,15 @@
 """Test runs: a node for each call."""
 
+import threading
+
 import pytest
 
 from tests.support.assistant import SWITCH, Assistant, saved, setting
 from tests.support.channels import channel, destination, mapping, mllp
 from tests.support.hl7 import admission
+from tests.support.objects import service
 from tests.support.peers import send
+from tests.support.web import Answer
 
 SAMPLE = admission("sample")
 
@@ -97,19 +101,22 @@ def test_a_token_has_one_run_which_outlasts_a_connection(engine):
         assert again.call("test_step", **sample)["node"] == "source"
 
 
-def test_a_slow_step_says_running_and_its_result_comes_later(engine, assistant):
-    slow = "const end = Date.now() + 6500; while (Date.now() < end);"
+def test_a_slow_step_says_running_and_its_result_comes_later(engine, assistant, web):
+    may_end = threading.Event()
+    web.on("/", lambda _: may_end.wait(120) and Answer())
+    slow = {"type": "webService", "connection": saved(engine, service(web.url))}
     started(engine, assistant, channel(mapping(slow), destination()))
     step = assistant.call("test_step")
     assert (step["status"], step["node"], step["ended"]) == ("running", "map", False)
     assert assistant.refusal("test_step").startswith("test_running: ")
+    may_end.set()
     while step["status"] == "running":
         step = assistant.call("get_test_result")
     assert step["nextNodes"] == ["out"]
 
 
 def test_a_step_that_loops_fails_at_the_scripts_time_limit(engine, assistant):
-    with setting(engine, "limits.scriptSeconds", 0.3):
+    with setting(engine, "limits.scriptSeconds", 1):
         started(engine, assistant, channel(mapping("for (;;);"), destination()))
         assert assistant.call("test_step")["error"]["kind"] == "timeout"
 

@@ -2,9 +2,9 @@
 
 import base64
 
-import httpx2
 import pytest
 
+from tests.support import calls
 from tests.support.channels import channel, destination, mapping, mllp
 from tests.support.engine import RefusedError
 from tests.support.folders import at
@@ -18,7 +18,7 @@ def as_user(engine):
 
     def call(user, operation, **arguments):
         headers = {"Authorization": f"Bearer {engine.token('full', user, 'api')}"}
-        with httpx2.Client(headers=headers, trust_env=False, verify=False, timeout=60) as client:
+        with calls.client(headers=headers) as client:
             return client.post(f"{engine.url}/api/{operation}", json=arguments)
 
     return call

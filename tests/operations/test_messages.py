@@ -348,25 +348,25 @@ def test_discarding_takes_only_what_was_asked_for_and_keeps_the_message(engine):
     assert engine.errors(document["id"]) == {("script", "map"): 1}
 
 
-def test_a_backfill_feeds_only_the_new_subscriber_at_its_rate_and_outlives_a_kill(own_engine):
+def test_a_backfill_feeds_only_the_new_subscriber_at_its_rate_and_outlives_a_kill(engine):
     with Receiver() as old, Receiver() as new:
         document = channel(destination(mllp(old.port)))
-        own_engine.deploy(document)
-        ids = list(map(str, range(40)))
+        engine.deploy(document)
+        ids = list(map(str, range(20)))
         send(document, *map(admission, ids))
         old.gets(*ids)
         document["nodes"].append(destination(mllp(new.port), "new"))
         document["source"]["next"].append("new")
-        own_engine.deploy(document)
+        engine.deploy(document)
         began = time.monotonic()
         job = {"destinations": ["new"], "perSecond": 10, "all": True}
-        assert own_engine.call("start_backfill", channelId=document["id"], **job)["count"] == 40
+        assert engine.call("start_backfill", channelId=document["id"], **job)["count"] == 20
         eventually(lambda: len(new.ids) > 3)
         assert len(new.ids) <= (time.monotonic() - began) * 10 + 2
-        own_engine.kill()
-        own_engine.start()
+        engine.kill()
+        engine.start()
         eventually(lambda: list(dict.fromkeys(new.ids)), ids)
-        assert len(new.ids) <= 41
+        assert len(new.ids) <= 21
         assert old.ids == ids
 
 

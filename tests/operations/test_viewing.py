@@ -6,12 +6,12 @@ import io
 import zipfile
 from pathlib import Path
 
-import httpx2
 import pydicom
 import pytest
 from lxml import etree
 
 from quayline.formats import FORMATS
+from tests.support import calls
 from tests.support.assistant import Assistant
 from tests.support.channels import channel, destination, mapping
 from tests.support.engine import RefusedError, eventually
@@ -158,7 +158,7 @@ def test_a_user_of_another_zone_can_view_and_export_nothing(engine, stocked):
         "export_messages": {"shape": "messages"},
     }.items():
         url, body = f"{engine.url}/api/{name}", {"channelId": stocked, **arguments}
-        refusal = httpx2.post(url, json=body, headers=headers, trust_env=False).json()
+        refusal = calls.post(url, json=body, headers=headers).json()
         assert refusal["message"].startswith("there is no such channel"), name
 
 

@@ -1,6 +1,7 @@
 """When a destination's batch leaves, and with which messages."""
 
 import re
+import threading
 import time
 
 from tests.support.channels import channel, destination, mapping
@@ -8,7 +9,9 @@ from tests.support.disks import disk_full
 from tests.support.engine import eventually
 from tests.support.folders import files_in
 from tests.support.hl7 import admission
+from tests.support.objects import service
 from tests.support.peers import send
+from tests.support.web import Answer
 
 
 def to_files(path, **batch):
@@ -83,14 +86,19 @@ def test_a_batch_that_is_tried_again_has_the_same_messages(engine, tmp_path):
     eventually(lambda: batches_in(folder), ["23"])
 
 
-def test_a_batch_is_not_written_again_while_its_mark_cannot_be_stored(engine, tmp_path):
-    slow = {"responseScript": "qie.pause(1000)"}
+def test_a_batch_is_not_written_again_while_its_mark_cannot_be_stored(engine, tmp_path, web):
+    is_full = threading.Event()
+    web.on("/", lambda _: is_full.wait(120) and Answer())
+    gate = engine.save(service(web.url, timeoutSeconds=120))["id"]
+    slow = {"responseScript": f"qie.callRESTWebService('{gate}', '', 'GET')"}
     document = channel(to_files(tmp_path, count=2) | slow)
     engine.deploy(document)
     send(document, *map(admission, "12"))
-    [name] = eventually(lambda: files_in(tmp_path))
+    eventually(lambda: web.seen)
+    [name] = files_in(tmp_path)
     with disk_full(engine):
         (tmp_path / name).unlink()  # as the receiving system does
+        is_full.set()
         eventually(lambda: is_retrying(engine, document))
     eventually(lambda: waiting(engine, document), 0)
     assert files_in(tmp_path) == []

@@ -1,10 +1,12 @@
 """The delivery promises, while the engine's processes stay up."""
 
+import re
 import resource
 import sys
 
 import pytest
 
+from tests.support.assistant import setting
 from tests.support.channels import channel, destination, mapping, mllp
 from tests.support.engine import eventually
 from tests.support.hl7 import admission, control_id_of
@@ -99,23 +101,21 @@ def test_four_rejections_in_a_row_go_to_the_error_queue_and_the_feed_goes_on(eng
 @pytest.mark.parametrize(
     ("action", "then", "errors"), [("resume", "1234567", 0), ("skip", "67", 5)]
 )
-def test_five_rejections_in_a_row_hold_the_queue_even_over_a_restart(
-    own_engine, action, then, errors
-):
+def test_five_rejections_in_a_row_hold_the_queue_even_over_a_restart(engine, action, then, errors):
     with Receiver(rejecting(*"1234567")) as receiver:
         document = channel(destination(mllp(receiver.port)))
-        own_engine.deploy(document)
+        engine.deploy(document)
         send(document, *map(admission, "1234567"))
-        eventually(lambda: destinations(own_engine, document)["out"]["state"], "held")
-        assert "is held" in own_engine.log
-        own_engine.kill()
+        eventually(lambda: destinations(engine, document)["out"]["state"], "held")
+        eventually(lambda: re.search(f"{document['id']}.* is held", engine.log))
+        engine.kill()
         receiver.answer = rejecting()
-        own_engine.start()
-        held = destinations(own_engine, document)["out"]
+        engine.start()
+        held = destinations(engine, document)["out"]
         assert (held["state"], held["waiting"], receiver.ids) == ("held", 2, list("12345"))
-        own_engine.control(document["id"], action, "out")
+        engine.control(document["id"], action, "out")
         receiver.gets(*"12345", *then)
-        assert own_engine.status(document["id"])["queues"]["error"] == errors
+        eventually(lambda: engine.status(document["id"])["queues"]["error"], errors)
 
 
 def test_skipping_moves_the_head_to_the_error_queue(engine):
@@ -139,16 +139,16 @@ def test_skipping_moves_the_head_to_the_error_queue(engine):
         ("/(a+)+$/.test('a'.repeat(60) + 'b')", "timeout"),
     ],
 )
-def test_a_script_that_never_ends_costs_that_message_only(own_engine, receiver, trouble, kind):
-    own_engine.set("limits.scriptSeconds", 1)
+def test_a_script_that_never_ends_costs_that_message_only(engine, receiver, trouble, kind):
     script = f"if (message.getValue('MSH-10') == 'bad') {{ {trouble} }}"
     document = channel(mapping("1", script), destination(mllp(receiver.port)))
-    own_engine.deploy(document)
-    send(document, *map(admission, ["1", "2", "bad", "3"]))
-    receiver.gets("1", "2", "3")
-    assert own_engine.errors(document["id"]) == {(kind, "map"): 1}
+    with setting(engine, "limits.scriptSeconds", 1):
+        engine.deploy(document)
+        send(document, *map(admission, ["1", "2", "bad", "3"]))
+        receiver.gets("1", "2", "3")
+    assert engine.errors(document["id"]) == {(kind, "map"): 1}
     function = "SELECT CAST(facts ->> 'function' AS INTEGER) FROM errors"
-    assert own_engine.stored(document["id"], function) == [(1,)]
+    assert engine.stored(document["id"], function) == [(1,)]
 
 
 def test_a_looping_script_holds_up_no_other_channel(own_engine, receiver):

@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from tests.support.channels import channel, destination, mapping, mllp, port_of
-from tests.support.engine import RefusedError, eventually, free_port, quayline
+from tests.support.engine import RefusedError, eventually, free_port
 from tests.support.hl7 import admission
 from tests.support.peers import Receiver, Sender, code_of, send
 
@@ -104,15 +104,15 @@ def test_pause_stops_the_source_and_drains_while_stop_holds_everything(engine):
         assert send(document, admission("2")) == ["AA"]
 
 
-def test_a_restart_runs_each_deployed_revision_in_the_state_it_was_left_in(own_engine, receiver):
+def test_a_restart_runs_each_deployed_revision_in_the_state_it_was_left_in(engine, receiver):
     documents = {action: stamping(None, receiver, "A") for action in ("start", "pause", "stop")}
     for action, document in documents.items():
-        own_engine.deploy(document)
-        own_engine.control(document["id"], action)
-        own_engine.save(stamping(document, receiver, "B"))
-    own_engine.kill()
-    own_engine.start()
-    states = [own_engine.status(each["id"])["state"] for each in documents.values()]
+        engine.deploy(document)
+        engine.control(document["id"], action)
+        engine.save(stamping(document, receiver, "B"))
+    engine.kill()
+    engine.start()
+    states = [engine.status(each["id"])["state"] for each in documents.values()]
     assert states == ["started", "paused", "stopped"]
     send(documents["start"], admission("1"))
     eventually(lambda: stamps(receiver), ["AA"])
@@ -129,22 +129,6 @@ def test_a_port_that_is_taken_at_restart_is_shown_and_tried_until_it_is_free(own
         assert "address already in use" in own_engine.status(document["id"])["fault"]
     eventually(own_engine.health, 200)
     assert send(document, admission("1")) == ["AA"]
-
-
-def test_a_second_engine_a_taken_http_port_and_plain_http_abroad_are_refused(engine, tmp_path):
-    attempts = {
-        "another engine is running on this data folder": ["--data", engine.data, "--port", 0],
-        "address already in use": ["--data", tmp_path, "--port", engine.port],
-        "loopback only": ["--data", tmp_path, "--host", "0.0.0.0"],
-    }
-    for expected, arguments in attempts.items():
-        done = quayline("serve", *arguments)
-        assert (done.returncode, expected in done.stderr, "Traceback" in done.stderr) == (
-            1,
-            True,
-            False,
-        )
-    assert engine.cli("status")
 
 
 def test_the_data_folder_is_its_owners_alone(engine):

@@ -2,17 +2,16 @@
 
 import base64
 import json
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
-import httpx2
 import psutil
 import pytest
 
+from tests.support import calls
 from tests.support.channels import channel, destination, mapping, mllp
 from tests.support.databases import Postgres
-from tests.support.engine import Engine, RefusedError, eventually, quayline
+from tests.support.engine import Engine, RefusedError, eventually, hastened, quayline
 from tests.support.hl7 import admission
 from tests.support.objects import service
 from tests.support.peers import Sender, code_of, send
@@ -21,14 +20,7 @@ from tests.support.wire import Wire
 
 IDLE = {"inbound": 0, "outbound": 0, "error": 0}
 COUNTING = "channelCache.increment('seen'); qie.getSharedCache('anything');"
-WATCHFUL = [
-    sys.executable,
-    "-c",
-    """from quayline import cli
-from quayline.operations import watching
-watching._SECONDS_BETWEEN_LOOKS = 0.5
-cli.main()""",
-]
+WATCHFUL = hastened("quayline.operations.watching", _SECONDS_BETWEEN_LOOKS=0.5)
 
 
 @pytest.fixture(scope="module")
@@ -114,7 +106,7 @@ def test_while_the_database_is_away_nothing_is_acknowledged_and_then_work_resume
     try:
         with Sender(document) as sender:
             sender.post(admission("refused"))
-            answer = httpx2.post(f"{engine.url}/api/get_status", headers=token, timeout=60)
+            answer = calls.post(f"{engine.url}/api/get_status", headers=token)
             reply = next(sender.replies)
         assert (code_of(reply), f"database {told}".encode() in reply) == ("AR", True)
         assert (answer.status_code, f"database {told}" in answer.json()["message"]) == (503, True)

@@ -47,7 +47,7 @@ def test_a_rejection_that_the_policy_names_is_retried_in_order(engine, retry, an
         receiver.gets("1", "1", "1", "2", "3")
     assert engine.errors(document["id"]) == {("rejected", "out"): 1}
     kept = "SELECT accepted, attempts FROM responses WHERE output_id = 1 ORDER BY time"
-    assert engine.stored(document["id"], kept) == [(0, 1), (0, 2), (1, 3)]
+    eventually(lambda: engine.stored(document["id"], kept), [(0, 1), (0, 2), (1, 3)])
 
 
 def test_after_max_attempts_a_message_is_an_error_but_an_outage_still_holds_the_queue(engine):
@@ -94,14 +94,17 @@ def test_hold_key_needs_an_order_key(engine):
         engine.save(channel(destination(retry={"onReject": "holdKey"})))
 
 
-def test_lanes_send_side_by_side_and_keep_each_patients_order_through_a_kill(own_engine):
-    busy, most_at_once, lock = Counter(), [], threading.Lock()
+def test_lanes_send_side_by_side_and_keep_each_patients_order_through_a_kill(engine):
+    busy, most_at_once, lock, all_at_work = Counter(), [], threading.Lock(), threading.Event()
 
     def answer(message, _):
         patient = control_id_of(message).partition("-")[0]
         with lock:
             busy[patient] += 1
             most_at_once.append((busy.total(), max(busy.values())))
+            if busy.total() == 4:
+                all_at_work.set()
+        all_at_work.wait(20)
         time.sleep(0.01)
         with lock:
             busy[patient] -= 1
@@ -109,13 +112,13 @@ def test_lanes_send_side_by_side_and_keep_each_patients_order_through_a_kill(own
 
     ids = [f"{number * 7 % 23}-{number}" for number in range(600)]
     with Receiver(answer) as receiver:
-        document = deployed(own_engine, receiver, orderKey="PID-3.1", lanes=4)
-        own_engine.control(document["id"], "pause", "out")
+        document = deployed(engine, receiver, orderKey="PID-3.1", lanes=4)
+        engine.control(document["id"], "pause", "out")
         send(document, *(admission(each, patient=each.partition("-")[0]) for each in ids))
-        own_engine.control(document["id"], "resume", "out")
+        engine.control(document["id"], "resume", "out")
         eventually(lambda: len(receiver.ids) > 100)
-        own_engine.kill()
-        own_engine.start()
+        engine.kill()
+        engine.start()
         eventually(lambda: set(receiver.ids) == set(ids), seconds=60)
     assert len(receiver.ids) - len(ids) <= 4
     assert max(total for total, _ in most_at_once) == 4

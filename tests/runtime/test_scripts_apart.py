@@ -1,5 +1,7 @@
 """Preprocessors, replies, response scripts, scheduled scripts and hand-overs, live."""
 
+import threading
+
 import pytest
 
 from tests.support.channels import channel, destination, mapping, mllp
@@ -111,16 +113,27 @@ def test_with_reply_pipeline_the_answer_follows_what_the_nodes_did(live, receive
     script = f"""
         const id = source.getValue('MSH-10');
         if (id == 'own') qie.postMessageResponse({ANSWER});
-        if (id == 'bad') throw new Error('Okafor');
-        if (id == 'slow') qie.pause(3000);"""
-    document = live(script, source={"reply": "pipeline", "replyTimeoutSeconds": 2})
+        if (id == 'bad') throw new Error('Okafor');"""
+    document = live(script, source={"reply": "pipeline"})
     with Sender(document) as sender:
-        own, usual, bad, slow = map(sender.send, map(admission, ["own", "usual", "bad", "slow"]))
+        own, usual, bad = map(sender.send, map(admission, ["own", "usual", "bad"]))
     assert own.endswith(b"MSA|AA|own|own\r")
-    assert [code_of(each) == "AA" for each in (usual, bad, slow)] == [True, False, False]
+    assert [code_of(each) == "AA" for each in (usual, bad)] == [True, False]
     assert b"Okafor" not in bad
-    assert b"in time" in slow
-    receiver.gets("own", "usual", "slow")
+    receiver.gets("own", "usual")
+
+
+def test_with_reply_pipeline_a_slow_message_is_refused_in_time_and_still_goes_on(
+    engine, live, receiver, web
+):
+    is_answered = threading.Event()
+    web.on("/", lambda _: is_answered.wait(120) and Answer())
+    lookup = {"type": "webService", "connection": engine.save(service(web.url))["id"]}
+    with Sender(live(lookup, source={"reply": "pipeline", "replyTimeoutSeconds": 0.2})) as sender:
+        reply = sender.send(admission("slow"))
+    is_answered.set()
+    assert (code_of(reply) != "AA", b"in time" in reply) == (True, True)
+    receiver.gets("slow")
 
 
 def test_a_spawned_messages_response_script_can_answer_the_sender(live, receiver):
@@ -148,7 +161,7 @@ def test_a_response_script_can_resend_fail_or_forgive(engine, live, receiver):
     send(document, *map(admission, ["busy", "wrong", "known", "last"]))
     receiver.gets("busy", "busy", "busy", "wrong", "known", "last")
     assert engine.errors(document["id"]) == {("flagged", "out"): 1}
-    assert cache_of(engine, document) == {"tries": "3", "last": '[1,"Lind"]'}
+    eventually(lambda: cache_of(engine, document), {"tries": "3", "last": '[1,"Lind"]'})
 
 
 def test_scheduled_scripts_run_before_a_start_after_a_stop_and_by_cron(engine, live):

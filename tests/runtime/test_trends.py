@@ -1,11 +1,12 @@
 from itertools import pairwise
 
-import httpx2
+import pytest
 
 from quayline.runtime.status import Activity
 from quayline.runtime.trends import Trends
+from tests.support import calls
 from tests.support.channels import channel
-from tests.support.engine import eventually
+from tests.support.engine import Engine, eventually, hastened
 from tests.support.hl7 import admission
 from tests.support.peers import send
 
@@ -30,6 +31,12 @@ def test_a_worker_that_does_not_answer_is_no_fall_to_zero():
     assert [each.channels["a"].received for each in trends.over(60, 60)] == [500, 500]
 
 
+@pytest.fixture
+def engine(tmp_path):
+    with Engine(tmp_path, hastened("quayline.runtime.trends", _RECENT=(0.5, 3600))) as running:
+        yield running
+
+
 def test_rates_are_given_only_for_zones_that_one_can_view(engine):
     feed = channel()
     engine.deploy(feed)
@@ -40,8 +47,11 @@ def test_rates_are_given_only_for_zones_that_one_can_view(engine):
         engine.status(feed["id"])  # has the engine take a reading, if one is due
         return engine.call("get_trends")["receivedByChannel"]
 
+    def delivered_in_trends():
+        return any(engine.call("get_trends", channelId=feed["id"])["deliveredPerSecond"])
+
     assert list(eventually(messages_in_trends, seconds=90)) == [feed["id"]]
-    assert sum(engine.call("get_trends", channelId=feed["id"])["deliveredPerSecond"]) > 0
+    eventually(lambda: messages_in_trends() and delivered_in_trends())
     headers = {"Authorization": f"Bearer {engine.token('read', 'outsider', 'api')}"}
-    theirs = httpx2.post(f"{engine.url}/api/get_trends", headers=headers, trust_env=False).json()
+    theirs = calls.post(f"{engine.url}/api/get_trends", headers=headers).json()
     assert (theirs["receivedByChannel"], set(theirs["receivedPerSecond"])) == ({}, {0})

@@ -1,9 +1,9 @@
 """`/metrics`."""
 
-import httpx2
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from tests.support import calls
 from tests.support.channels import channel, destination, mllp
 from tests.support.engine import eventually, free_port
 from tests.support.hl7 import admission
@@ -13,7 +13,7 @@ from tests.support.peers import send
 
 def scrape(engine, token=None):
     headers = {"Authorization": f"Bearer {token}"} if token else {}
-    return httpx2.get(f"{engine.url}/metrics", headers=headers, trust_env=False, timeout=60)
+    return calls.get(f"{engine.url}/metrics", headers=headers)
 
 
 @pytest.fixture(scope="module")

@@ -4,10 +4,10 @@ import shutil
 import subprocess
 import sys
 
-import httpx2
 import psutil
 import pytest
 
+from tests.support import calls
 from tests.support.channels import channel, destination, mapping, mllp
 from tests.support.engine import Engine, eventually, quayline
 from tests.support.load import Load
@@ -71,7 +71,7 @@ def test_behind_a_proxy_only_its_name_is_served_and_links_use_it(tmp_path):
         def status(host, origin):
             sent = headers | {"Host": host, "Origin": f"https://{origin}"}
             url = f"{engine.url}/mcp"
-            return httpx2.post(url, json=INITIALIZE, headers=sent, trust_env=False).status_code
+            return calls.post(url, json=INITIALIZE, headers=sent).status_code
 
         assert status("engine.example.org", "engine.example.org") == 200
         assert status("other.example.org", "engine.example.org") == 421

@@ -2,7 +2,13 @@
 
 import json
 
-from tests.support.engine import free_port, quayline
+from tests.support.engine import free_port, hastened, quayline
+
+
+def refusal(folder, *options, **keys):
+    done = quayline("serve", "--data", folder, *options, **keys)
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False), done.stderr
+    return done.stderr
 
 
 def test_the_data_folder_is_its_owners_alone(engine):
@@ -11,25 +17,24 @@ def test_the_data_folder_is_its_owners_alone(engine):
 
 
 def test_a_second_engine_on_one_folder_is_refused_and_the_first_goes_on(engine):
-    printed = engine.cli("serve", "--port", free_port(), succeeds=False)
+    impatient = hastened("quayline.server.supervisor", _SECONDS_FOR_LOCK=0.1)
+    printed = refusal(engine.data, "--port", free_port(), command=impatient)
     assert "another engine is running on this data folder" in printed
     assert json.loads(engine.cli("status", "--json")) == []
 
 
 def test_a_taken_port_is_named(engine, tmp_path):
-    done = quayline("serve", "--data", tmp_path, "--port", engine.port)
-    assert done.returncode == 1
-    assert f"cannot listen on 127.0.0.1:{engine.port}" in done.stderr
+    printed = refusal(tmp_path, "--port", engine.port)
+    assert f"cannot listen on 127.0.0.1:{engine.port}: address already in use" in printed
 
 
 def test_plain_http_is_served_on_loopback_only(engine, tmp_path):
-    done = quayline("serve", "--data", tmp_path, "--host", "0.0.0.0", "--port", engine.port)
-    assert done.returncode == 1
-    assert "--public-url" in done.stderr
+    printed = refusal(tmp_path, "--host", "0.0.0.0", "--port", engine.port)
+    assert ("loopback only" in printed, "--public-url" in printed) == (True, True)
 
 
 def test_a_folder_that_others_share_is_not_made_private(tmp_path):
     (tmp_path / "theirs").touch()
     tmp_path.chmod(0o1777)
-    assert "shared with others" in quayline("serve", "--data", tmp_path, "--port", 0).stderr
+    assert "shared with others" in refusal(tmp_path, "--port", 0)
     assert tmp_path.stat().st_mode & 0o777 == 0o777

@@ -41,7 +41,8 @@ def traces(marker, data):
     shifted = [base64.b64encode(bytes(shift) + plain)[4:-4] for shift in range(3)]
     escaped = "".join(f"\\u{ord(each):04x}" for each in marker).encode()
     spellings = [plain, plain.hex().encode(), marker.encode("utf-16-le"), escaped, *shifted]
-    return [each for each in spellings if each.lower() in bytes(data).lower()]
+    lowered = bytes(data).lower()
+    return [each for each in spellings if each.lower() in lowered]
 
 
 class Wiretap:

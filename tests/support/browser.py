@@ -2,8 +2,9 @@
 
 from itertools import count
 
-import httpx2
 import lxml.html
+
+from tests.support import calls
 
 PASSWORD = "harbour lantern otter 7"
 
@@ -15,7 +16,7 @@ class Browser:
 
     def __init__(self, *sites):
         self.sites = sites
-        self.http = httpx2.Client(trust_env=False, verify=False, timeout=60)
+        self.http = calls.client()
 
     @property
     def status(self):

@@ -5,8 +5,7 @@ import hashlib
 import sqlite3
 from contextlib import ExitStack, closing
 
-import httpx2
-
+from tests.support import calls
 from tests.support.assistant import Assistant, add_by_hand, traces
 from tests.support.channels import channel, destination, mapping, mllp, port_of
 from tests.support.engine import eventually, free_port
@@ -193,11 +192,10 @@ class Clinic:
         renaming = mapping("message.setValue('PID-5.1', planted('sent'))")
         source = document["source"] | {"next": ["map"]}
         self.save(document | {"source": source, "nodes": [renaming, destination()]})
-        httpx2.post(
+        calls.post(
             f"http://127.0.0.1:{port_of(document)}/?family={MARKERS['query']}",
             content=admission("1"),
             headers={"X-Patient": MARKERS["header"]},
-            trust_env=False,
         ).raise_for_status()
 
     def _reaches(self, channel_id, **queues):

@@ -16,6 +16,7 @@ import psutil
 
 from bench.tools.mllp_feed import build
 from quayline.documents.yaml_files import read_documents
+from tests.support import calls
 from tests.support.databases import program
 from tests.support.engine import Engine, RefusedError, eventually, free_port
 from tests.support.load import Load
@@ -39,7 +40,7 @@ class Node(Engine):
         super().launch(env=self.env, options=self._options)
 
     def is_serving(self):
-        return self.health() and httpx2.get(f"{self.url}/healthz/node", **_DIRECT).is_success
+        return self.health() and calls.get(f"{self.url}/healthz/node").is_success
 
     @contextmanager
     def frozen(self):
@@ -55,9 +56,6 @@ class Node(Engine):
             for process in family:
                 with suppress(psutil.NoSuchProcess):
                     process.send_signal(signal.SIGCONT)
-
-
-_DIRECT = {"trust_env": False, "verify": False, "timeout": 120}
 
 
 class Cluster:
@@ -167,7 +165,7 @@ class Cluster:
 
     def _balances(self):
         with suppress(httpx2.TransportError):
-            return httpx2.get(f"{self.url}/healthz/node", **_DIRECT).is_success
+            return calls.get(f"{self.url}/healthz/node").is_success
         return False
 
 

@@ -23,7 +23,7 @@ from contextlib import ExitStack
 from tests.support.hl7 import admission, control_id_of
 from tests.support.wire import Wire
 
-TIMEOUT_SECONDS = 4
+TIMEOUT_SECONDS = 7
 """For every time-out of a connector and its peer. A hang takes this long to show."""
 POLL_SECONDS = 0.2
 

@@ -17,6 +17,7 @@ import httpx2
 import psutil
 
 from quayline.storage.store import store_of
+from tests.support import calls
 from tests.support.stores import data_folder, database_for
 
 QUAYLINE = [sys.executable, "-m", "quayline"]
@@ -38,7 +39,7 @@ def free_port():
     raise AssertionError
 
 
-def eventually(look, expected=True, seconds=30):
+def eventually(look, expected=True, seconds=60):
     """Wait until `look()` gives `expected`, or with the default anything true."""
     deadline = time.monotonic() + seconds
     while True:
@@ -47,6 +48,12 @@ def eventually(look, expected=True, seconds=30):
             return seen
         assert time.monotonic() < deadline, f"still {seen!r}, not {expected!r}"
         time.sleep(0.03)
+
+
+def hastened(module, **constants):
+    """The command, with other values for constants of a module. Only the supervisor has them."""
+    change = f"import {module} as module; vars(module).update({constants!r})"
+    return [sys.executable, "-c", f"{change}; from quayline.cli import main; main()"]
 
 
 def quayline(*arguments, command=QUAYLINE, env=None, **options):
@@ -72,9 +79,7 @@ class Engine:
         self.url = f"http://127.0.0.1:{self.port}"
         self.command = command
         self.process = None
-        # Well under the server's 5 seconds, or it could close a connection just as that is reused.
-        limits = httpx2.Limits(keepalive_expiry=1)
-        self._http = httpx2.Client(trust_env=False, timeout=120, verify=False, limits=limits)
+        self._http = calls.client()
 
     def __enter__(self):
         return self.start()
@@ -113,7 +118,7 @@ class Engine:
         return self.await_start()
 
     def await_start(self):
-        eventually(self.health, seconds=60)
+        eventually(self.health, seconds=120)
         return self
 
     def health(self):

@@ -8,11 +8,11 @@ from itertools import count
 from threading import Event, Thread
 from urllib.parse import urlsplit
 
-import httpx2
 import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
+from tests.support import calls
 from tests.support.certificates import Authority
 from tests.support.engine import Engine, eventually
 
@@ -44,7 +44,7 @@ class Hub(Engine):
 
     def stop(self):
         self._http.close()  # an idle TLS connection would hold the stop up
-        self._http = httpx2.Client(trust_env=False, timeout=120, verify=False)
+        self._http = calls.client()
         super().stop()
 
     def invite(self, **details):

@@ -3,8 +3,7 @@
 from contextlib import closing
 from urllib.parse import urlencode
 
-import httpx2
-
+from tests.support import calls
 from tests.support.browser import Browser
 
 # From RFC 7636, appendix B.
@@ -12,7 +11,7 @@ VERIFIER = "dBjftJeZ4CVP-mB92K27uhbUJU1p1r_wW1gFWFOEjXk"
 CHALLENGE = "E9Melhoa2OwvFrEMTJguCHaoeK1t8URWbuGJSstw-cM"
 CALLBACK = "https://client.example/callback"  # never visited
 
-http = httpx2.Client(trust_env=False, verify=False, timeout=60)
+http = calls.client()
 
 
 def register(engine, **metadata):

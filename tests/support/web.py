@@ -9,6 +9,8 @@ from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl
 
+from tests.support.engine import free_port
+
 
 @dataclass
 class Seen:
@@ -41,13 +43,14 @@ class WebServer:
     An answer is an `Answer`, `HANG`, `HANG_UP`, or a function from `Seen` to one of those.
     """
 
-    def __init__(self, context=None, port=0):
+    def __init__(self, context=None, port=None):
         self.seen = []
         self.connections = []
         self._answers = {}
         self._context = context
         self._stopping = threading.Event()
-        self._server = _Server(("127.0.0.1", port), _Handler)
+        # A port that the system picks may be one that an earlier test's channel still calls.
+        self._server = _Server(("127.0.0.1", port or free_port()), _Handler)
         self._server.web = self
         self.port = self._server.server_port
         self.url = f"{'https' if context else 'http'}://127.0.0.1:{self.port}"
@@ -65,6 +68,8 @@ class WebServer:
     def __exit__(self, *_):
         self._stopping.set()
         self._server.shutdown()
+        with suppress(OSError):  # a child that is just being started may hold it too
+            self._server.socket.shutdown(socket.SHUT_RDWR)
         self._server.server_close()
         for connection in self.connections:
             with suppress(OSError):
