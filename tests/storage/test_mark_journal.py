@@ -67,6 +67,19 @@ def test_the_files_as_a_kill_leaves_them_hold_every_mark_so_far(live, tmp_path):
     asyncio.run(run())
 
 
+def test_a_mark_with_consequences_shows_the_journalled_ones_to_other_readers(live):
+    async def run():
+        queues = await loaded(live)
+        first, last = await queue(queues, 2)
+        await deliver(queues, first, b"")
+        await queues.settle([last], Delivery(), 1, {"rejected": []}, queues.loads)
+        with closing(SqliteDatabase(live / "feed.db", "messages", sync_each_commit=False)) as other:
+            assert other.run("SELECT output_id FROM outbound") == []
+        await queues.file.close()
+
+    asyncio.run(run())
+
+
 def test_a_torn_entry_and_one_whose_output_a_power_loss_took_mark_nothing(live, tmp_path):
     async def run():
         queues = await loaded(live)

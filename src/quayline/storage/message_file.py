@@ -18,7 +18,7 @@ import apsw
 
 from quayline import system
 from quayline.connections.threads import in_thread
-from quayline.storage.database import Mark, Row, Statements, StorageError
+from quayline.storage.database import MARKING, Mark, Row, Statements, StorageError
 from quayline.storage.mark_journal import MarkJournal
 from quayline.storage.sqlite import SqliteDatabase
 
@@ -74,8 +74,9 @@ class MessageFile:
     async def write(self, statements: Statements, *, erasing: bool = False) -> None:
         database = self._database
         assert database
-        if erasing:  # so that the patients' data is really gone
+        if erasing or MARKING in statements:  # so that an empty queue is empty for searches too
             self._journal.commit(database)
+        if erasing:  # so that the patients' data is really gone
             self._journal.close()
             database.connection.pragma("secure_delete", True)
         try:
