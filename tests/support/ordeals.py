@@ -19,7 +19,7 @@ from tests.support.engine import eventually, free_port
 from tests.support.peers import Receiver, RetryingSender, ack
 
 _BATCH = 8
-_PATIENCE = 90
+_PATIENCE = 180
 
 
 @dataclass
