@@ -12,6 +12,11 @@ import pytest
 from tests.support.shared import ROOT
 
 
+def _pip(*arguments):
+    offline = ["--quiet", "--no-deps", "--no-index", "--disable-pip-version-check"]
+    subprocess.run([sys.executable, "-m", "pip", *arguments, *offline], check=True)
+
+
 @pytest.fixture(scope="session")
 def installed(tmp_path_factory):
     """The environment that holds it."""
@@ -22,8 +27,8 @@ def installed(tmp_path_factory):
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (home / "bin" / "quayline").exists():
             venv.create(home)
-            install = [sys.executable, "-m", "pip", "--python", home / "bin" / "python", "install"]
-            subprocess.run([*install, "--quiet", "--no-deps", ROOT], check=True)
+            _pip("wheel", "--no-build-isolation", "--wheel-dir", home, ROOT)
+            _pip("--python", home / "bin" / "python", "install", *home.glob("*.whl"))
             # This lends it our libraries, but not the .pth file that points at the checkout.
             [packages] = home.glob("lib/*/site-packages")
             (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
