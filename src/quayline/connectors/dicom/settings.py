@@ -8,7 +8,7 @@ from typing import Annotated, ClassVar, Literal
 from annotated_types import Interval
 
 from quayline.connections.threads import in_thread
-from quayline.connections.tls import ClientTls, ListenerTls
+from quayline.connections.tls import ClientTls
 from quayline.connectors.base import (
     Destination,
     DestinationSettings,
@@ -18,8 +18,8 @@ from quayline.connectors.base import (
     Seconds,
     Services,
     Source,
-    SourceSettings,
 )
+from quayline.connectors.listening import ListenerSettings
 from quayline.declarations import Checked
 from quayline.errors import InvalidError
 
@@ -34,22 +34,16 @@ _Title = Annotated[str, Checked(_check_title)]
 
 
 @dataclass(frozen=True, kw_only=True)
-class DicomSourceSettings(SourceSettings):
+class DicomSourceSettings(ListenerSettings):
     """Takes C-STORE of any storage class in any transfer syntax, and answers C-ECHO."""
 
     EXAMPLE: ClassVar = {"type": "dicom", "port": 11112, "aeTitle": "QUAYLINE"}
 
     type: Literal["dicom"]
-    host: Host = "127.0.0.1"
-    """The address to listen on. 0.0.0.0 lets other machines connect."""
-    port: Port
-    """The port to listen on."""
     ae_title: _Title | None = None
     """The title that senders must call. By default any will do."""
     calling_ae_titles: tuple[_Title, ...] = ()
     """The senders that are let in. By default all are."""
-    tls: ListenerTls | None = None
-    """Require TLS. With ca, senders need a client certificate."""
     max_associations: Annotated[int, Interval(ge=1, le=256)] = 32
     """Further senders are told to try again later."""
     timeout_seconds: Seconds = 60
@@ -57,16 +51,6 @@ class DicomSourceSettings(SourceSettings):
 
     def addresses(self) -> list[str]:
         return [f"listens for DICOM on {self.host}:{self.port}{'' if self.tls else ' without TLS'}"]
-
-    def expiry_dates(self) -> list[datetime]:
-        return list(self.tls.expiry_dates().values()) if self.tls else []
-
-    @property
-    def listens(self) -> bool:
-        return True
-
-    def can_run_beside(self, other: SourceSettings) -> bool:
-        return getattr(other, "port", None) != self.port
 
     async def test(self, services: Services, *, write: bool) -> None:
         from quayline.connections import ports

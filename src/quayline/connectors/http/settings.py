@@ -2,15 +2,14 @@
 
 import re
 from dataclasses import dataclass
-from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 from annotated_types import MinLen
 
 from quayline import system
-from quayline.connections.tls import ListenerTls
 from quayline.connections.web_service.settings import ApiKeyAuth, Auth, BasicAuth, BearerAuth
-from quayline.connectors.base import Host, Inbox, Port, Seconds, Services, SourceSettings
+from quayline.connectors.base import Inbox, Seconds, Services
+from quayline.connectors.listening import ListenerSettings
 from quayline.declarations import Checked, OneOf
 from quayline.errors import InvalidError
 
@@ -28,24 +27,18 @@ def _check_path(path: str) -> None:
 
 
 @dataclass(frozen=True, kw_only=True)
-class HttpSourceSettings(SourceSettings):
+class HttpSourceSettings(ListenerSettings):
     """Listens for REST and SOAP calls."""
 
     EXAMPLE: ClassVar = {"type": "http", "port": 8081, "path": "/orders"}
 
     type: Literal["http"]
-    host: Host = "127.0.0.1"
-    """The address to listen on. 0.0.0.0 lets other machines connect."""
-    port: Port
-    """The port to listen on."""
     path: Annotated[str, Checked(_check_path)] = "/"
     """Calls to this path, and to any under it, are taken."""
     methods: Annotated[tuple[Method, ...], MinLen(1)] = ("POST",)
     """The methods that are taken."""
     auth: _AnyAuth | None = None
     """What a caller must show."""
-    tls: ListenerTls | None = None
-    """Serve HTTPS. With ca, callers need a client certificate."""
     allow_unprotected: bool = False
     """Let other machines call although TLS or authentication is missing."""
     wsdl: str | None = None
@@ -78,16 +71,6 @@ class HttpSourceSettings(SourceSettings):
     def addresses(self) -> list[str]:
         caveat = f" without {self._lacks}" if self._lacks else ""
         return [f"listens for HTTP on {self.host}:{self.port}{self.root}{caveat}"]
-
-    def expiry_dates(self) -> list[datetime]:
-        return list(self.tls.expiry_dates().values()) if self.tls else []
-
-    @property
-    def listens(self) -> bool:
-        return True
-
-    def can_run_beside(self, other: SourceSettings) -> bool:
-        return getattr(other, "port", None) != self.port
 
     async def test(self, services: Services, *, write: bool) -> None:
         from quayline.connectors.http.listener import test

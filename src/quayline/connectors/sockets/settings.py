@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal
 
 from annotated_types import Interval
 
-from quayline.connections.tls import ClientTls, ListenerTls
+from quayline.connections.tls import ClientTls
 from quayline.connectors.base import (
     DestinationSettings,
     Host,
@@ -15,8 +15,8 @@ from quayline.connectors.base import (
     Seconds,
     Services,
     Source,
-    SourceSettings,
 )
+from quayline.connectors.listening import ListenerSettings
 from quayline.connectors.sockets.dialling import Conversation, Dialler, DiallingSource
 from quayline.connectors.sockets.framing import Framing
 from quayline.connectors.sockets.listener import Listener
@@ -27,7 +27,7 @@ _SECONDS_TO_CONNECT = 10
 
 
 @dataclass(frozen=True, kw_only=True)
-class SocketSourceSettings(SourceSettings):
+class SocketSourceSettings(ListenerSettings):
     PROTOCOL: ClassVar[str]
 
     host: Host = "127.0.0.1"
@@ -36,8 +36,6 @@ class SocketSourceSettings(SourceSettings):
     """The port to listen on, or to connect to."""
     mode: Literal["listen", "connect"] = "listen"
     """With connect, the sender is the TCP server, and the engine stays connected to it."""
-    tls: ListenerTls | None = None
-    """Listen with TLS. With its ca, each client needs a certificate."""
 
     def __post_init__(self) -> None:
         if self.tls and self.mode == "connect":
@@ -52,12 +50,6 @@ class SocketSourceSettings(SourceSettings):
     @property
     def listens(self) -> bool:
         return self.mode == "listen"
-
-    def can_run_beside(self, other: SourceSettings) -> bool:
-        return getattr(other, "port", None) != self.port
-
-    def expiry_dates(self) -> list[datetime]:
-        return list(self.tls.expiry_dates().values()) if self.tls else []
 
     async def test(self, services: Services, *, write: bool) -> None:
         if self.mode == "listen":
