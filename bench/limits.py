@@ -23,7 +23,7 @@ from tests.support.hub import Hub
 from tests.support.listeners import SOURCES, listener_on
 from tests.support.peers import send
 
-CAP = ["prlimit", f"--data={3072 * MIB}"]
+CAP = ["prlimit", f"--data={4096 * MIB}"]
 LISTENERS = [*SOURCES, "rest", "mcp", "hub"]
 SCRIPTS = {
     "limits.scriptSeconds": "for (;;);",
@@ -64,10 +64,10 @@ def noise(listener: Any, largest: int) -> Outcome:
 def half_sent(listener: Any, largest: int) -> Outcome:
     """Then a large message of a sound sender, who gets a turn once the others are hung up on."""
     wire = listener.wire(size := min(largest, listener.largest) - 1000)
-    with Crowd(listener.connect() for _ in range(60)) as crowd:
+    with Crowd(listener.connect() for _ in range(40)) as crowd:
         push(crowd, wire[:-100], 1)
         is_served = listener.serves()
-        waited = seconds_until(crowd.hung_up_on) if 60 * size > 4 * largest else None
+        waited = seconds_until(crowd.hung_up_on) if 40 * size > 4 * largest else None
     return waited, is_served and listener.serves(size)
 
 

@@ -159,6 +159,23 @@ def test_a_stalled_large_message_gives_its_memory_to_one_that_waits(monkeypatch)
         assert waiting.may_hold(60 * MIB)
 
 
+def test_a_caller_for_whom_no_thread_is_left_does_not_end_the_listening():
+    def welcome(guest):
+        raise RuntimeError("can't start new thread")
+
+    async def scenario():
+        with socket.create_server(("127.0.0.1", 0)) as listening:
+            accepting = asyncio.create_task(door.Door("it", Limits).accept(listening, welcome))
+            for _ in range(2):
+                reader, writer = await asyncio.open_connection(*listening.getsockname())
+                assert await reader.read() == b""
+                writer.close()
+            accepting.cancel()
+            await asyncio.wait([accepting])
+
+    uvloop.run(asyncio.wait_for(scenario(), 60))
+
+
 def test_the_http_port_drops_callers_that_it_waits_for_but_none_that_wait_for_it(monkeypatch):
     now = 0
     monkeypatch.setattr(door, "monotonic", lambda: now)

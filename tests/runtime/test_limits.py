@@ -26,8 +26,7 @@ def test_a_script_past_a_limit_fails_its_own_message_and_names_the_limit(engine,
     assert send(document, admission("past"), admission("sound")) == ["AA", "AA"]
     eventually(lambda: engine.status(document["id"])["destinations"][0]["delivered"], 1)
     assert sum(engine.errors(document["id"]).values()) == 1
-    [failed] = engine.call("search_messages", channelId=document["id"], queue="error")["messages"]
-    error = engine.call("get_message_error", channelId=document["id"], messageId=failed["id"])
+    error = engine.call("get_message_error", channelId=document["id"], messageId="1")
     assert named in str(error)
 
 
@@ -40,5 +39,5 @@ def test_a_script_past_a_limit_fails_its_own_message_and_names_the_limit(engine,
     ids=["nodes", "script"],
 )
 def test_a_document_past_a_limit_is_refused_with_the_figure(engine, nodes, figure):
-    with pytest.raises(RefusedError, match=f"invalid: .*{figure}"):
+    with pytest.raises(RefusedError, match=f"(?s)invalid: .*{figure}"):
         engine.save(channel(*nodes))

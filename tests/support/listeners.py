@@ -188,7 +188,7 @@ class Dicom(Listener):
     accepted, refused = b"\0\0", b"\x01\xc0"
 
     def source(self):
-        return {"type": "dicom", "maxAssociations": 64}
+        return {"type": "dicom", "maxAssociations": 42}
 
     def greet(self, connection):
         def item(kind, value):

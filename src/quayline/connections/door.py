@@ -142,7 +142,7 @@ class Door:
         try:
             while True:
                 if guest := await self._next_guest(listening):
-                    welcome(guest)
+                    self._let_in(guest, welcome)
         finally:
             watching.cancel()
 
@@ -208,6 +208,14 @@ class Door:
             return None
         guest = self._guests[accepted.fileno()] = Guest(self, accepted, address[0])
         return guest
+
+    def _let_in(self, guest: Guest, welcome: Callable[[Guest], None]) -> None:
+        """One caller's bad luck must not end the listening."""
+        try:
+            welcome(guest)
+        except (OSError, RuntimeError, MemoryError):  # no thread may be left, for one
+            guest.socket.close()
+            self.warn("refused a connection", "the system cannot serve another just now")
 
     def _make_place(self) -> bool:
         """At the limit, the one furthest behind gives way: its peer may be the one who is back."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import select
 import socket
 import time
 from contextlib import ExitStack, suppress
@@ -103,23 +104,20 @@ class DicomListener:
             guest.release()
             self._peers.pop(served).close()
 
-        try:
-            guest.socket.settimeout(self._settings.timeout_seconds)
-            if self._context:
-                guest.socket = self._context.wrap_socket(
-                    guest.socket, server_side=True, do_handshake_on_connect=False
-                )
-        except OSError:
-            guest.socket.close()
-            return
+        guest.socket.settimeout(self._settings.timeout_seconds)
+        if self._context:
+            guest.socket = self._context.wrap_socket(
+                guest.socket, server_side=True, do_handshake_on_connect=False
+            )
         served = in_thread(lambda: self._serve(guest))
         self._peers[served] = guest.socket
         served.add_done_callback(forget)
 
     def _serve(self, guest: Guest) -> None:
-        with suppress(OSError):
+        with suppress(OSError, RuntimeError):  # the latter if no thread can be started
             if isinstance(guest.socket, SSLSocket):
                 guest.socket.do_handshake()
+            _await_first_byte(guest.socket)
             association, link = associations.associate(self._entity, "acceptor", guest.socket)
             link.on_data = partial(_keep_pace, guest, association)
             association.acceptor.supported_contexts = [build_context(associations.VERIFICATION)]
@@ -178,6 +176,13 @@ class DicomListener:
         self._storing.add(task)
         task.add_done_callback(self._storing.discard)
         return (await task)[0]
+
+
+def _await_first_byte(connection: socket.socket) -> None:
+    """An association polls in two threads, and counts against `max_associations`."""
+    poll = select.poll()
+    poll.register(connection, select.POLLIN)
+    poll.poll()
 
 
 def _keep_pace(guest: Guest, association: Association, new: int, in_pdu: int) -> None:
