@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from quayline.limits import Limits
 from tests.support.channels import channel, destination, mapping
 from tests.support.engine import Engine, RefusedError, eventually
 from tests.support.floods import MIB, Crowd, Gauge, push
@@ -110,7 +111,9 @@ def capped(kind: type[Engine], largest: int) -> Iterator[Engine]:
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         engine = kind(Path(folder))
         stack.callback(engine.stop)
-        engine.start(prefix=CAP).set("limits.messageBytes", largest)
+        engine.start(prefix=CAP)
+        if kind is Engine:
+            engine.set("limits.messageBytes", largest)
         yield engine
 
 
@@ -128,7 +131,7 @@ def row(name: str, engine: Engine, attempt: Callable[[], Outcome]) -> bool:
 
 def flood(name: str, floods: list[str], largest: int) -> bool:
     """An engine for each flood, since freed memory would hide the growth of the next."""
-    outcomes = []
+    outcomes, largest = [], Limits.message_bytes if name == "hub" else largest
     for each in floods:
         with capped(Hub if name == "hub" else Engine, largest) as engine:
             listener = listener_on(engine, "rest" if name == "hub" else name)

@@ -16,7 +16,7 @@ from quayline.limits import Limits
 from quayline.server import http_server
 from tests.support.engine import Engine, eventually
 from tests.support.floods import MIB, Crowd, Gauge, push, reset
-from tests.support.hub import Hub
+from tests.support.hub import Hub, StandIn
 from tests.support.listeners import SOURCES, listener_on
 
 LARGEST = 4 * MIB
@@ -110,19 +110,23 @@ def test_a_message_far_past_the_limit_is_refused_and_not_kept_in_memory(engine, 
     assert listener.serves()
 
 
-@pytest.mark.parametrize("is_hub", [False, True], ids=["engine", "hub"])
-def test_idle_connections_do_not_keep_anyone_from_the_http_port(engine, tmp_path, is_hub):
-    def flood(server):
-        listener = listener_on(server, "rest")
-        with Crowd() as crowd:
-            crowd += (listener.knock() for _ in range(1020))
-            assert listener.serves()
-            eventually(lambda: crowd.hung_up_on() >= 20)
+def crowd_the_http_port(server):
+    listener = listener_on(server, "rest")
+    with Crowd() as crowd:
+        crowd += (listener.knock() for _ in range(1020))
+        assert listener.serves()
+        eventually(lambda: crowd.hung_up_on() >= 20)
 
-    if not is_hub:
-        return flood(engine)
-    with Hub(tmp_path) as hub:
-        return flood(hub)
+
+def test_idle_connections_do_not_keep_anyone_from_the_http_port(engine):
+    crowd_the_http_port(engine)
+
+
+def test_stalled_handshakes_keep_nobody_from_a_hub_and_push_out_no_link(tmp_path):
+    with Hub(tmp_path) as hub, StandIn(hub) as site:
+        crowd_the_http_port(hub)
+        site.report()
+        eventually(lambda: "report" in hub.listed(site.id))
 
 
 def test_dripping_buys_no_more_time_than_silence(monkeypatch):

@@ -71,6 +71,7 @@ class Guest(Pace):
         self.held = 0
         self.is_waiting = False
         self.is_dismissed = False
+        self.has_place = True
         self.seconds_to_read = 0.0
         """What its last answer may take, beyond the door's `seconds_allowed`."""
         self._door = door
@@ -87,8 +88,12 @@ class Guest(Pace):
     def release(self) -> None:
         self.may_hold(0)
 
+    def free_its_place(self) -> None:
+        """For one that is bounded in another way."""
+        self.has_place = False
+
     def dismiss(self) -> None:
-        self.is_dismissed = True
+        self.is_dismissed, self.has_place = True, False
         with suppress(OSError):  # or the system would go on offering answers that nobody reads
             self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         hang_up(self.socket)
@@ -234,7 +239,7 @@ class Door:
 
     def _present(self) -> list[Guest]:
         self._guests = {key: it for key, it in self._guests.items() if it.socket.fileno() >= 0}
-        return [guest for guest in self._guests.values() if not guest.is_dismissed]
+        return [guest for guest in self._guests.values() if guest.has_place]
 
     def _take_memory_back(self, most: int) -> None:
         now = monotonic()

@@ -97,6 +97,7 @@ class Fleet:
             is_recent = time.time() - earlier.heard_at < _SECONDS_BARRED
             if earlier.parting == Parting.MISBEHAVED and is_recent:
                 return Parting.MISBEHAVED
+        socket.state.guest.free_its_place()  # a fleet of any size must leave room for people
         link = self._links[engine_id] = Link(socket)
         await link.run(frames.encode(frames.WELCOME, Welcome(engine_id=engine_id)))
         if link.parting == Parting.MISBEHAVED:

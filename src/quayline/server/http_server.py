@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import uvicorn
 
-from quayline.connections.door import SLOWEST_BYTES_PER_SECOND, Door, Guest
+from quayline.connections.door import SLOWEST_BYTES_PER_SECOND, Door, Guest, hang_up
 from quayline.limits import Limits
 
 if TYPE_CHECKING:
@@ -83,6 +83,8 @@ class _Paced:
                 await self.app(scope, receive, send)
         finally:
             guest.release()
+            if scope["type"] == "websocket" and guest.has_place:  # it could go on sending frames
+                asyncio.get_running_loop().call_later(1, hang_up, guest.socket)
 
 
 class _Exchange:
