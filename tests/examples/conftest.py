@@ -87,7 +87,7 @@ class Sqlite:
             return database.execute(statement).fetchall()
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def example_named(tmp_path_factory):
     """All share one engine, as they must be able to."""
     with Engine(tmp_path_factory.mktemp("examples")) as engine:

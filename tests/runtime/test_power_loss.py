@@ -12,10 +12,10 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from glob import glob
 
-import httpx2
 import psutil
 import pytest
 
+from tests.support import calls
 from tests.support.channels import channel, destination, port_of
 from tests.support.engine import Engine, eventually, free_port
 from tests.support.hl7 import admission
@@ -77,7 +77,7 @@ class Run:
                 self.engine.deploy(document)
             for name in PAUSED:
                 self.engine.control(name, "pause", "out")
-            with httpx2.Client(trust_env=False, timeout=60) as self._client:
+            with calls.client() as self._client:
                 self._feed()
         finally:
             for supervisor in psutil.Process(self.engine.process.pid).children():

@@ -5,12 +5,12 @@ from tests.support.certificates import Authority
 from tests.support.engine import Engine
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def authority():
     return Authority()
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def engine(tmp_path_factory, authority):
     """One for all of these tests, each of which has users of its own."""
     running = Engine(tmp_path_factory.mktemp("engine"))
