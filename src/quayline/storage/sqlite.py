@@ -18,6 +18,8 @@ class SqliteDatabase(Database):
             create_privately(path)
             self.connection = apsw.Connection(str(path))
             self.connection.set_busy_timeout(5000)
+            # Or a statement with a bound LIMIT is compiled anew each time that it runs.
+            self.connection.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
             self.connection.pragma("journal_mode", "WAL")
             self.connection.pragma("synchronous", "FULL" if sync_each_commit else "NORMAL")
             self.connection.pragma("fullfsync", True)
