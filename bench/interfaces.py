@@ -19,7 +19,8 @@ from unittest.mock import patch
 
 import psutil
 
-from bench.assistant import OF, SEED, stock
+from bench.assistant import OF, stock
+from bench.stock import SEED
 from quayline.access.callers import FOLDER_OWNER
 from quayline.documents.yaml_files import write_document
 from quayline.formats.hl7.invented import invent
@@ -151,8 +152,9 @@ def channels(scene: Scene) -> Iterator[Case]:
 
     applying = (scene.command("apply", folder), lambda: engine.save(*documents))
     yield Case("Apply, channels", size, applying, change)
+    deploy_each()  # a first deploy also makes the channel's file
     deploying = (scene.command("apply", folder, "--deploy"), deploy_each)
-    yield Case("Apply and deploy, channels", size, deploying, change)
+    yield Case("Apply and deploy again, channels", size, deploying, change)
     one = (scene.command("apply", folder / "site-0.yaml"), lambda: engine.save(documents[0]))
     yield Case("Save one channel, channels", size, (*one, save_one), change)
     setting = (
