@@ -9,10 +9,12 @@ from contextlib import contextmanager
 from functools import partial
 from threading import Event
 
+from bench.feed import Subject, measure
 from bench.stock import SEED, multiply
 from bench.table.figures import Figure, Run, ratio
 from bench.table.traffic import Pace, Traffic, compared
 from tests.support.assistant import SWITCH, Assistant
+from tests.support.channels import port_of
 from tests.support.hl7 import admission
 
 _MESSAGES = 1_000_000
@@ -83,22 +85,27 @@ def disturbed(run: Run) -> Iterator[Figure]:
                 assistant.call("clear_test_session")
                 done["tool calls"] += 4
 
-        def feed_amid_work() -> Pace:
+        def feed() -> float:
+            """From a process of its own, as the callers here would hold up one of our threads."""
+            subject = Subject(engine.process.pid, port_of(document), traffic.sink_port)
+            return measure(subject, ("--count", str(count)))["per_second"]
+
+        def feed_amid_work() -> float:
             stopping = Event()
             engine.deploy(document | {"retention": {"days": 0}})
             with ThreadPoolExecutor() as pool:
                 works = [pool.submit(work, stopping) for work in (search, assist)]
                 try:
-                    pace = traffic.feed(count)
+                    rate = feed()
                 finally:
                     stopping.set()
                     engine.deploy(document)
             for work in works:
                 work.result()
             time.sleep(1)
-            return pace
+            return rate
 
-        ours, theirs = run.in_turn(feed_amid_work, partial(traffic.feed, count))
+        ours, theirs = run.in_turn(feed_amid_work, feed)
         done["messages pruned"] = engine.status("feed-0")["pruned"]
-    figure = compared("Amid searches, pruning and an assistant", ours, theirs, least=0.8)
+    figure = ratio("Amid searches, pruning and an assistant", ours, theirs, "a second", least=0.8)
     yield figure.with_basis(", ".join(f"{number:,} {what}" for what, number in done.items()))

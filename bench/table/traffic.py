@@ -66,7 +66,7 @@ class Traffic:
     def __init__(self, engine: Engine, channels: int = 1) -> None:
         self.engine = engine
         self.documents: list[dict] = []
-        self._sink_port = free_port()
+        self.sink_port = free_port()
         self.add(channels)
 
     def add(self, channels: int) -> None:
@@ -74,14 +74,14 @@ class Traffic:
             [document] = read_documents((TOOLS / "reference.yaml").read_bytes())
             document["id"] = f"feed-{len(self.documents)}"
             document["source"]["connector"]["port"] = free_port()
-            document["nodes"][-1]["connector"]["port"] = self._sink_port
+            document["nodes"][-1]["connector"]["port"] = self.sink_port
             self.engine.deploy(document)
             self.documents.append(document)
 
     def feed(self, count: int, connections: int = 8, channels: int | None = None) -> Pace:
         """Until all are delivered. Each channel gets that many connections."""
         feed = self._loaded(_Feed, count, connections, channels)
-        pace = self._timed(count, lambda: _run(feed, self._sink_port))
+        pace = self._timed(count, lambda: _run(feed, self.sink_port))
         if feed.wrong or feed.out_of_order():
             raise SystemExit("A message was delivered wrong, or out of order.")
         return pace
@@ -104,7 +104,7 @@ class Traffic:
         def retry_now() -> None:
             self.engine.control("feed-0", "retry", "downstream")
 
-        return self._timed(count, lambda: _run(feed, self._sink_port, retry_now))
+        return self._timed(count, lambda: _run(feed, self.sink_port, retry_now))
 
     def _loaded(
         self, kind: type[_Feed], count: int, connections: int, channels: int | None
