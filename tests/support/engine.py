@@ -184,6 +184,8 @@ class Engine:
         self.call("set_setting", key=key, value=value)
 
     def token(self, access="full", user="admin", audience="mcp"):
+        if audience == "mcp":  # the SDK loads here, as a client allows its first request only 10 s
+            self._http.get(f"{self.url}/.well-known/oauth-protected-resource")
         return self.call("create_token", user=user, access=access, audience=audience)["token"]
 
     def add_user(self, name):
