@@ -11,6 +11,8 @@ from bench.table.traffic import Traffic, compared
 _BUSY, _IDLE = 50, 300
 _CYCLE_SECONDS = 60
 """All that an idle engine does comes round within this."""
+_SECONDS_TO_SETTLE = 80
+"""Messages are then indexed and files closed. Spare runners end within the cycle after it."""
 
 
 def busy(run: Run) -> Iterator[Figure]:
@@ -26,13 +28,11 @@ def busy(run: Run) -> Iterator[Figure]:
 
 def idle(run: Run) -> Iterator[Figure]:
     with run.engine() as engine:
-        started, pid, traffic = time.monotonic(), engine.process.pid, Traffic(engine)
+        pid, traffic = engine.process.pid, Traffic(engine)
         alone = traffic.feed(1, 1).megabytes
         traffic.add(_IDLE)
         just_used = traffic.feed(_IDLE + 1, 1).megabytes
-        cycles = (time.monotonic() - started) // _CYCLE_SECONDS + 1
-        # Until their messages have been indexed, and their files closed.
-        time.sleep(max(started + cycles * _CYCLE_SECONDS + 10 - time.monotonic(), 35))
+        time.sleep(_SECONDS_TO_SETTLE)
         before = cpu_seconds(pid)
         time.sleep(_CYCLE_SECONDS)
         share = (cpu_seconds(pid) - before) / _CYCLE_SECONDS * 100

@@ -74,6 +74,14 @@ def cap_memory(size: int) -> None:
         )
 
 
+def give_back_memory() -> None:
+    """glibc keeps what was freed in the middle of its heaps, such as closed files' caches."""
+    import ctypes
+
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
+
+
 def allow_many_open_files() -> None:
     """The usual soft limit of 1,024 is less than one full listener needs."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)

@@ -121,6 +121,7 @@ class Worker:
                     await channel.tidy()
             if self._channels:
                 self._resources.runners.retire_idle()
+            system.give_back_memory()
         await self.wind_down()
         if hasattr(self, "_resources"):
             await self._resources.close()
