@@ -73,7 +73,7 @@ class Runner:
 
     def load(self, key: str, plan: Plan, forget: Sequence[str]) -> None:
         for old in forget:
-            del self._programs[old]
+            self._programs.pop(old).sandbox.close()
         self._programs[key] = Program(plan)
         # QuickJS limits its own heap. This stops a script that grows a message without end.
         limits = plan.limits

@@ -98,6 +98,10 @@ class Sandbox:
             return result
         return call.as_bytes(as_body(call, result))
 
+    def close(self) -> None:
+        """The runtime refers back to us out of the collector's sight, so neither would be freed."""
+        self._spoil()
+
     def _evaluate(self, script: Script) -> Any:
         if self._clock_is_fixed is not clock.is_fixed():
             self._clock_is_fixed = clock.is_fixed()
