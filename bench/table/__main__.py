@@ -32,7 +32,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"of: {', '.join(ROWS)}")
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--size", type=float, default=1, help="0.1 tries it with fewer messages")
+    parser.add_argument("--size", type=float, default=1, help="0.1 shrinks the rows with no relay")
     parser.add_argument("--folder", help="the disk to measure on; by default the temporary folder")
     arguments = parser.parse_args()
     if unknown := set(arguments.rows) - set(ROWS):
