@@ -157,12 +157,12 @@ def past_nesting(engine: Engine, name: str, message: bytes) -> Outcome:
     return time.monotonic() - started, ("limit", "source") in engine.errors(document["id"])
 
 
-def past_in_a_document(engine: Engine, document: dict[str, Any]) -> Outcome:
+def past_in_a_document(engine: Engine, document: dict[str, Any], figure: int) -> Outcome:
     started = time.monotonic()
     try:
         engine.save(document)
     except RefusedError as error:
-        return time.monotonic() - started, str(error).startswith("invalid")
+        return time.monotonic() - started, f" {figure} " in str(error).replace(",", "")
     return None, False
 
 
@@ -172,10 +172,10 @@ def pass_the_other_limits(largest: int) -> bool:
     for _ in range(101):
         deep = [deep]
     documents = {
-        "nodes": channel(*(destination(name=f"out-{each}") for each in range(1001))),
-        "script's size": channel(mapping("//".ljust(MIB + 1)), destination()),
-        "table's rows": table | {"rows": [["x"]] * 2_000_001},
-        "document's depth": table | {"rows": deep},
+        "nodes": (channel(*(destination(name=f"out-{each}") for each in range(1001))), 1000),
+        "script's size": (channel(mapping("//".ljust(MIB + 1)), destination()), MIB),
+        "table's rows": (table | {"rows": [["x"]] * 2_000_001}, 2_000_000),
+        "document's depth": (table | {"rows": deep}, 100),
     }
     nested = {"json": b"[" * 500_000 + b"]" * 500_000, "xml": b"<a>" * 99_999 + b"</a>" * 99_999}
     with capped(Engine, largest) as engine:
@@ -183,7 +183,7 @@ def pass_the_other_limits(largest: int) -> bool:
         attempts = {
             **{name: partial(past_in_a_script, engine, it) for name, it in SCRIPTS.items()},
             **{f"nesting of {it}": partial(past_nesting, engine, it, nested[it]) for it in nested},
-            **{name: partial(past_in_a_document, engine, it) for name, it in documents.items()},
+            **{name: partial(past_in_a_document, engine, *it) for name, it in documents.items()},
         }
         outcomes = [row(name, engine, attempt) for name, attempt in attempts.items()]
     return all(outcomes)

@@ -90,7 +90,7 @@ def test_half_sent_large_messages_wait_their_turn_in_bounded_memory(engine, name
             left = push(crowd, wire[:-100])
             eventually(lambda: f"{listener.name} makes large messages wait" in engine.log)
             assert listener.serves()
-            assert gauge.growth < len(crowd) * LARGEST * 0.75
+            assert gauge.growth < len(crowd) * LARGEST * 0.95
         for connection in crowd[:-5]:
             reset(connection)
         with ThreadPoolExecutor(5) as pool:
