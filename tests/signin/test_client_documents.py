@@ -34,7 +34,7 @@ def allowed(engine):
 @pytest.mark.usefixtures("allowed")
 def test_it_connects_without_registering(engine, browser, site, user):
     client = OAuthClient(engine, site.id)
-    assert "described at localhost" in browser.sign_in(user).open(client.request()).text
+    assert "described at localhost" in browser.consent_page(client.request(), user).text
     assert knock(engine, client.refresh(client.connect(user)).json()) == 200
     assert [each.headers["Host"] for each in site.seen] == [f"localhost:{site.port}"]
     with setting(engine, "oauth.clientDocuments", False):
