@@ -292,6 +292,7 @@ def timings(size: Size, only: list[str]) -> dict[tuple[str, str], tuple[int, Tak
             asyncio.run(lengthen_audit_log(engine.data, size.audited))
             engine.start().set("mcp.returnMessageContent", True)
             with Assistant(engine) as assistant:
+                assistant.call("get_status")  # a first call also fetches the tools' schemas
                 scene = Scene(engine, assistant, size)
                 return {
                     (case.name, interface): (case.size, best_of(work, case.prepare))
