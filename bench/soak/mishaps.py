@@ -2,6 +2,7 @@
 
 import random
 import shutil
+import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -20,6 +21,8 @@ SPELLS = ("outage", "pause_destinations", "pause_channel", "full_disk", "calm")
 """These last a while, and the kills and chores fall within them."""
 CHORES = ("deploy", "search", "backup")
 ALONE = ("prune", "restore")
+
+_SECONDS_TO_FINISH = 5
 
 
 class Mishaps:
@@ -92,7 +95,8 @@ class Mishaps:
     def pause_channel(self) -> Iterator[None]:
         name = self._random.choice(list(self._hospital.channels))
         halt, go_on = self._random.choice([("pause", "resume"), ("stop", "start")])
-        self._engine.control(name, halt)
+        with self._stopping():
+            self._engine.control(name, halt)
         yield
         self._engine.control(name, go_on)
 
@@ -121,7 +125,8 @@ class Mishaps:
     def restart(self) -> None:
         if self._is_disk_full:  # the mark of the last delivery cannot be stored
             self._excuse_repeats()
-        self._engine.stop()
+        with self._stopping():
+            self._engine.stop()
         self._engine.start()
         self._await_health()
 
@@ -162,8 +167,8 @@ class Mishaps:
         copy = Engine(hospital.folder / "restored", database="")
         copy.folder.mkdir()
         copy.cli("restore", hospital.folder / "backup")
-        copy.start()
         try:
+            eventually(copy.start().health, 200, PATIENCE)
             for name, names in waiting.items():
                 bodies = copy.stored(name, "SELECT body FROM messages")
                 missing = names - {name_in(body) for (body,) in bodies}
@@ -181,6 +186,14 @@ class Mishaps:
             with suppress(psutil.NoSuchProcess):
                 process.kill()
         eventually(lambda: not any(each.is_running() for each in victims))
+
+    @contextmanager
+    def _stopping(self) -> Iterator[None]:
+        """The manual lets a stop break off a send that takes this long."""
+        began = time.monotonic()
+        yield
+        if time.monotonic() - began >= _SECONDS_TO_FINISH:
+            self._excuse_repeats()
 
     def _excuse_repeats(self) -> None:
         for name, account in self._hospital.accounts.items():

@@ -1,5 +1,6 @@
 """One soak, from an empty folder to its findings."""
 
+import re
 import time
 import traceback
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from tests.support.engine import Engine, RefusedError
 # Until which share of the time, and what may end a process. Growth shows only in long lives.
 _STRETCHES = ((0.25, KILLS), (0.55, ("kill_runner",)), (0.9, ()), (1, KILLS))
 _REST_SECONDS = 1.5
+_LOGGED_EXCEPTION = re.compile(r' (?:ERROR|WARNING) .*\n  File ".*')
 
 
 class Soak:
@@ -60,4 +62,4 @@ class Soak:
         engine, meant = self.hospital.engine, ("adt", ("script", "map"))
         errors = [(name, group) for name in self.hospital.channels for group in engine.errors(name)]
         faults = [f"{each} is in the error queue" for each in errors if each != meant]
-        return faults + ["the engine logged an exception"] * ('  File "' in engine.log)
+        return faults + _LOGGED_EXCEPTION.findall(engine.log)
