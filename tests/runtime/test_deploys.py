@@ -3,6 +3,7 @@ import threading
 
 import pytest
 
+from quayline.runtime.runners import plans_to_forget
 from tests.support.channels import channel, destination, mapping, mllp, port_of
 from tests.support.engine import RefusedError, eventually, free_port
 from tests.support.hl7 import admission
@@ -134,3 +135,9 @@ def test_a_port_that_is_taken_at_restart_is_shown_and_tried_until_it_is_free(own
 def test_the_data_folder_is_its_owners_alone(engine):
     engine.deploy(channel())
     assert {path.stat().st_mode & 0o077 for path in [engine.data, *engine.data.rglob("*")]} == {0}
+
+
+def test_a_runner_keeps_two_revisions_of_a_channel_and_64_in_all():
+    assert plans_to_forget({"a1": "a", "b1": "b", "b2": "b"}, "a") == []
+    assert plans_to_forget({"b1": "b", "a1": "a", "a2": "a"}, "a") == ["a1"]
+    assert plans_to_forget({f"key{n}": f"feed{n}" for n in range(64)}, "a") == ["key0"]

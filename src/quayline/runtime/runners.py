@@ -53,6 +53,12 @@ class Answering(Protocol):
     is_waiting: bool
 
 
+def plans_to_forget(loaded: dict[str, str], channel_id: str) -> list[str]:
+    """Before another is loaded. A channel keeps one more, since a deploy or a test has two."""
+    outdated = [key for key, owner in loaded.items() if owner == channel_id][:-1]
+    return outdated or list(loaded)[: max(len(loaded) + 1 - _MOST_PROGRAMS, 0)]
+
+
 class _Runner:
     def __init__(
         self, process: asyncio.subprocess.Process, link: Link, progress: mmap.mmap
@@ -61,8 +67,8 @@ class _Runner:
         self.link = link
         self.idle_since = 0.0
         self._progress = progress
-        self._loaded: dict[str, None] = {}
-        """The keys of its plans, least recently used first."""
+        self._loaded: dict[str, str] = {}
+        """The key and the channel of each of its plans, least recently used first."""
 
     @classmethod
     async def start(cls) -> "_Runner":
@@ -94,12 +100,12 @@ class _Runner:
             raise RunnerDiedError(message_id, Failure(facts)) from None
 
     async def load(self, plan: Plan) -> None:
-        if self._loaded.pop(plan.key, True):
-            forget = list(self._loaded)[: max(len(self._loaded) + 1 - _MOST_PROGRAMS, 0)]
+        if self._loaded.pop(plan.key, None) is None:
+            forget = plans_to_forget(self._loaded, plan.channel.id)
             for key in forget:
                 del self._loaded[key]
             await self.link.call("load", plan.key, plan.without_connectors(), forget)
-        self._loaded[plan.key] = None
+        self._loaded[plan.key] = plan.channel.id
 
     def kill(self) -> None:
         self.link.close()
