@@ -7,6 +7,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from starlette.routing import Route, Router
@@ -45,6 +46,10 @@ class AssistantRoutes:
                 await self._sessions
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if not self._ready.is_set():
+            # A load balancer would take a second without answers for a dead node.
+            for module in ("quayline.mcp.endpoint", "quayline.signin.oauth"):
+                await asyncio.to_thread(import_module, module)
         router = self._router
         await self._ready.wait()
         await router(scope, receive, send)
