@@ -6,6 +6,7 @@ from tests.support.browser import PASSWORD, user_with_password
 from tests.support.channels import channel
 from tests.support.console import serious_faults
 from tests.support.oauth import OAuthClient, age, knock
+from tests.support.web import Answer
 
 
 def sign_in(page, name):
@@ -80,9 +81,10 @@ def test_a_client_that_a_person_approved_is_listed_and_can_be_revoked(engine, op
     assert serious_faults(page) == []
     page.set_viewport_size({"width": 1366, "height": 657})
     expect(page.get_by_role("button", name="Allow")).to_be_in_viewport(ratio=1)
-    with page.expect_request(f"{callback}?*") as returned:
-        page.get_by_role("button", name="Allow").click()
-    [code] = parse_qs(urlsplit(returned.value.url).query)["code"]
+    web.on("/back", Answer(body=b"Connected"))
+    page.get_by_role("button", name="Allow").click()
+    page.wait_for_url(f"{callback}?*")  # closing a page in mid-navigation can hang
+    [code] = parse_qs(urlsplit(page.url).query)["code"]
     page.close()
     tokens = client.exchange(code, redirect_uri=callback).json()
     assert knock(engine, tokens) == 200
