@@ -28,10 +28,10 @@ def report(soak: Soak) -> None:
     for name, times in sorted(soak.mishaps.counts.items()):
         if name != "calm":
             mishaps.add_row(name.replace("_", " "), str(times))
-    growth = Table("Process", "Samples", "MB early", "MB late", "Files early", "Files late")
+    growth = Table("Process", "Samples", "PSS, MB", "RSS, MB", "Open files")
     for role, samples, early, late in soak.growth.trends():
-        figures = (early.megabytes, late.megabytes, early.files, late.files)
-        growth.add_row(role, str(samples), *(f"{each:.1f}" for each in figures))
+        changes = (f"{first:.1f} to {last:.1f}" for first, last in zip(early, late, strict=True))
+        growth.add_row(role, str(samples), *changes)
     too_short = f"Growth is not judged: no process lived for {FEWEST_SAMPLES} rounds."
     Console(width=100).print(ledger, mishaps, growth if growth.rows else too_short)
 

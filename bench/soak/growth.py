@@ -11,12 +11,13 @@ import psutil
 from tests.support.engine import Engine
 
 FEWEST_SAMPLES = 20
-# PSS moves when other programs come to share a library, and open files with the number of lanes.
+# Open files move with the number of lanes.
 _MEMORY_SHARE, _MEGABYTES, _FILES = 0.05, 3, 6
 
 
 class Sample(NamedTuple):
-    megabytes: float
+    pss: float
+    rss: float
     files: float
 
 
@@ -37,7 +38,9 @@ class Trend(NamedTuple):
         return cls(role, len(samples), early, late)
 
     def faults(self) -> Iterator[str]:
-        if self.late.megabytes > self.early.megabytes * (1 + _MEMORY_SHARE) + _MEGABYTES:
+        # PSS alone also rises when another program that shared a library ends.
+        grown = min(self.late.pss - self.early.pss, self.late.rss - self.early.rss)
+        if grown > self.early.pss * _MEMORY_SHARE + _MEGABYTES:
             yield f"{self.role}: memory grew"
         if self.late.files > self.early.files + _FILES:
             yield f"{self.role}: open files grew"
@@ -54,7 +57,8 @@ class Growth:
         ]
         for role, process in [("supervisor", supervisor), *children]:
             with suppress(psutil.NoSuchProcess):
-                sample = Sample(process.memory_full_info().pss / 1e6, process.num_fds())
+                memory = process.memory_full_info()
+                sample = Sample(memory.pss / 1e6, memory.rss / 1e6, process.num_fds())
                 self._lives[role, process].append(sample)
 
     def trends(self) -> list[Trend]:
