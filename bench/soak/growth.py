@@ -11,8 +11,8 @@ import psutil
 from tests.support.engine import Engine
 
 FEWEST_SAMPLES = 20
-# Open files move with the number of lanes.
-_MEMORY_SHARE, _MEGABYTES, _FILES = 0.05, 3, 6
+# Open files move with the lanes and runners, and by one at each channel's first checkpoint.
+_MEMORY_SHARE, _MEGABYTES, _FILES = 0.05, 3, 10
 
 
 class Sample(NamedTuple):

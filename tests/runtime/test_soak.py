@@ -63,7 +63,7 @@ def test_a_kill_or_a_resend_excuses_one_repeat_of_the_message_in_flight():
         (lambda n: Sample(min(30 + n, 50), min(40 + n, 60), 40 + n % 4), []),
         (lambda n: Sample(50 + n / 5, 80, 40), []),
         (lambda n: Sample(50 + n / 5, 60 + n / 5, 40), ["worker: memory grew"]),
-        (lambda n: Sample(50, 60, 40 + n // 5), ["worker: open files grew"]),
+        (lambda n: Sample(50, 60, 40 + n // 2), ["worker: open files grew"]),
     ],
 )
 def test_growth_is_a_fault_once_a_process_has_warmed_up(sample, faults):
