@@ -59,6 +59,13 @@ def live_only_with(parent: int) -> None:
         sys.exit()
 
 
+def interrupt_nobody() -> None:
+    """Keep this process's share of the cores, but on waking let whoever is running finish."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+
+
 def end_process_after(seconds: float) -> float:
     """Have the kernel end this process, whatever it is stuck in. Zero calls that off.
 

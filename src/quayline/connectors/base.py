@@ -114,7 +114,7 @@ class Inbox(Protocol):
         """Show what keeps the source from working, in words that never derive from content."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Receipt:
     accepted: bool
     reply: bytes | None
@@ -134,7 +134,7 @@ class Source(Protocol):
         """Take nothing new, but first finish with what is being stored."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Outgoing:
     body: bytes = field(repr=False)
     format: Format[Any]
@@ -147,7 +147,7 @@ class Outgoing:
     queued_at: float = 0
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Delivered:
     response: bytes = field(default=b"", repr=False)
 

@@ -29,6 +29,8 @@ class Intake(NamedTuple):
 
 
 def take_in(message_format: Format[Any], frame: bytes) -> Intake:
+    if message_format.is_plain(frame):
+        return Intake([Member(frame)], Receipt(True, message_format.acknowledge(frame, None)))
     try:
         bodies = message_format.members_of(frame)
     except QuaylineError as error:

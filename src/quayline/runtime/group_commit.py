@@ -11,6 +11,8 @@ from quayline.storage.queues import Arrival, NodeStates
 
 log = logging.getLogger(__name__)
 
+_SECONDS_TO_GATHER = 0.002
+
 Waiters = list[list[asyncio.Future[Answer]]]
 """For each arrival, its members' replies."""
 
@@ -27,6 +29,8 @@ class GroupCommit:
         self.fault: str | None = None
         self._context = context
         self._requests: list[_Request] = []
+        self._expected = 0
+        self._gathered: asyncio.Future[None] | None = None
         self._writer: asyncio.Task[None] | None = None
 
     def add(
@@ -35,6 +39,8 @@ class GroupCommit:
         """`waiters` is filled in before the router can see the messages."""
         loop = asyncio.get_running_loop()
         self._requests.append(_Request(arrivals, states, waiters, loop.create_future()))
+        if self._gathered and len(self._requests) >= self._expected:
+            self._end_gathering()
         if self._writer is None:
             self._writer = loop.create_task(self._write_all())
         return self._requests[-1].synced
@@ -53,7 +59,23 @@ class GroupCommit:
                 if not synced.done():
                     synced.set_exception(error) if error else synced.set_result(None)
             self._context.wake()
+            if self._requests:
+                await self._gather(len(requests) + len(self._requests))
         self._writer = None
+
+    async def _gather(self, count: int) -> None:
+        """Those who were just answered are about to send again. Without this wait, busy senders
+        fall into two groups that take turns, and pay for two syncs where one would do."""
+        loop = asyncio.get_running_loop()
+        self._expected, self._gathered = count, loop.create_future()
+        alarm = loop.call_later(_SECONDS_TO_GATHER, self._end_gathering)
+        await self._gathered
+        alarm.cancel()
+
+    def _end_gathering(self) -> None:
+        if gathered := self._gathered:
+            self._gathered = None
+            gathered.set_result(None)
 
     async def _write(self, requests: list[_Request]) -> Exception | None:
         error, queues, name = None, self._context.queues, self._context.channel_id

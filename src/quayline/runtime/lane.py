@@ -47,10 +47,7 @@ class Lane:
             await destination.close()
 
     async def send(self, queued: Queued) -> None:
-        async def attempt() -> Result:
-            return await self._opened().send(await self._outgoing(queued))
-
-        self.unsettled = (queued,), await self._result_of(queued, attempt())
+        self.unsettled = (queued,), await self._result_of(queued, self._attempt(queued))
 
     async def send_together(self, waiting: Sequence[Queued]) -> None:
         """Whatever goes wrong is counted against the first alone."""
@@ -152,6 +149,9 @@ class Lane:
         away.retry_after = why.retry_after
         raise away
 
+    async def _attempt(self, queued: Queued) -> Result:
+        return await self._opened().send(await self._outgoing(queued))
+
     def _opened(self) -> Destination:
         if self._destination is None:
             self._destination = self._node.connector.open(self._context)
@@ -185,11 +185,10 @@ class Lane:
 
     async def _outgoing(self, queued: Queued) -> Outgoing:
         context, node = self._context, self._node
-        values = dict(Context.of(queued.context).tags or ())
+        tags = context.plan.connector_tags.get(node.id)
+        values = dict(Context.of(queued.context).tags or ()) if tags else {}
         # A deploy that mends a path also mends the messages that wait, whose tags may be new.
-        if new := [
-            tag for tag in context.plan.connector_tags.get(node.id, ()) if tag.name not in values
-        ]:
+        if tags and (new := [tag for tag in tags if tag.name not in values]):
             incoming = await context.queues.incoming(queued.message_id)
             with context.host() as host:
                 values |= await host.run("tag_values", incoming, queued.output, new)

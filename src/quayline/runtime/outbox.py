@@ -4,7 +4,6 @@ import asyncio
 import logging
 import time
 from collections.abc import Sequence
-from contextlib import nullcontext
 from enum import StrEnum
 from itertools import takewhile
 from typing import Any
@@ -254,15 +253,25 @@ class Outbox:
     ) -> Delivery:
         assert lane.unsettled
         sent, settings = lane.unsettled[0], self._settings
-        with nullcontext() if settings.response_script is None else self._context.host() as host:
-            delivery = await lane.judge(host)
-            if _is_rejection(delivery) and settings.retry.on_reject == "holdKey":
-                delivery = delivery._replace(holds_key=True)
-            await self._mark(sent, delivery, lane.attempts, changes, self._loads_seen, more_follow)
+        if settings.response_script is not None:
+            with self._context.host() as host:
+                delivery = self._with_hold(await lane.judge(host))
+                await self._mark(sent, delivery, lane.attempts, changes, self._loads_seen)
+        elif (delivery := await lane.judge(None)).failure or self._rejected_in_a_row:
+            delivery = self._with_hold(delivery)
+            await self._mark(sent, delivery, lane.attempts, changes, self._loads_seen)
+        else:  # it changes nothing that lanes share
+            await self._queues.settle(
+                sent, delivery, lane.attempts, changes, self._loads_seen, more_follow=more_follow
+            )
         lane.unsettled, lane.attempts = None, 0
         if delivery.outcome:
             self._context.wake()
         return delivery
+
+    def _with_hold(self, delivery: Delivery) -> Delivery:
+        holds_key = _is_rejection(delivery) and self._settings.retry.on_reject == "holdKey"
+        return delivery._replace(holds_key=holds_key)
 
     async def _mark(
         self,
@@ -271,7 +280,6 @@ class Outbox:
         attempts: int,
         changes: dict[str, Any],
         loads: int,
-        more_follow: bool = False,
     ) -> None:
         async with self._marking:
             rejected, state = self._rejected_in_a_row, self.state
@@ -288,9 +296,7 @@ class Outbox:
                 rejected = await self._queues.of_other_keys(rejected, sent[0].order_key)
             if rejected != self._rejected_in_a_row:
                 changes = changes | {"state": state, "rejected": rejected}
-            await self._queues.settle(
-                sent, delivery, attempts, changes, loads, more_follow=more_follow
-            )
+            await self._queues.settle(sent, delivery, attempts, changes, loads)
             if state is not self.state:
                 log.error("%s is held, with %d rejected in a row", self.name, len(rejected))
             self._rejected_in_a_row, self.state = rejected, state

@@ -15,8 +15,8 @@ from quayline.runtime.sharing import Sharing
 from quayline.scripting.scope import Context
 from quayline.storage.queues import BATCH_COUNT
 
-_SECONDS_BETWEEN_TRIPS = 0.005
-_FULL_ENOUGH = 16
+_SECONDS_BETWEEN_TRIPS = 0.015
+_FULL_ENOUGH = 48
 
 
 class _Routed(NamedTuple):

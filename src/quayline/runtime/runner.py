@@ -222,6 +222,7 @@ def _die_quietly(kind: type[BaseException], *_: Any) -> None:
 def main() -> None:
     parent, link, progress = map(int, sys.argv[1:])
     system.live_only_with(parent)
+    system.interrupt_nobody()
     sys.excepthook = _die_quietly
     connection = socket.socket(fileno=link)
     connection.setblocking(True)

@@ -368,6 +368,9 @@ async def _counted(file: ChannelFile) -> Counts:
 def _add_arrival(writes: Writes, arrival: Arrival) -> list[int]:
     frame, metadata, members, outcome = arrival
     is_own_member = len(members) == 1 and members[0].body == frame
+    if is_own_member and not (outcome or members[0].failure or members[0].outcome):
+        writes.enqueue(number := writes.add_message(None, metadata, members[0].context, frame))
+        return [number]
     parent = None if is_own_member else writes.add_message(None, metadata, "", frame)
     ids = [writes.add_message(parent, metadata, each.context, each.body) for each in members]
     for number, member in zip(ids, members, strict=True):

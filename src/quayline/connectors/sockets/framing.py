@@ -46,6 +46,8 @@ class Markers:
     end: bytes
 
     def wrap(self, body: bytes) -> bytes:
+        if self.end[0] not in body:
+            return b"".join([self.start, body, self.end])
         framed = b"".join([self.start, body.removesuffix(self.end), self.end])
         if _find(framed, self.end, len(self.start)) < len(framed) - len(self.end):
             remedy = f"remove the bytes {self.end.hex(' ').upper()}, or use another framing"
@@ -88,7 +90,16 @@ class _MarkerFramer:
 
         Without a start marker it still counts, so that its sender gets an answer.
         """
-        buffer, overlap = self._buffer, len(self._end) - 1
+        buffer = self._buffer
+        if (
+            not (buffer or self._is_skipping)
+            and len(data) <= limit
+            and data.startswith(self._start)
+        ):
+            whole, end, rest = data.partition(self._end)
+            if end and not rest and len(whole) >= len(self._start):  # as most reads are
+                return [whole[len(self._start) :]]
+        overlap = len(self._end) - 1
         searched = max(len(buffer) - overlap, 0)
         buffer += data
         frames: list[bytes | Oversized] = []

@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Iterable, Iterator
 
 from quayline import clock
-from quayline.errors import QuaylineError
+from quayline.errors import ParseError, QuaylineError
 from quayline.formats import charsets
 from quayline.formats.delimited.message import DelimitedMessage
 from quayline.formats.delimited.segments import Segments
@@ -33,7 +33,6 @@ _CHARACTER_SETS = {
     **{f"WINDOWS-{page}": f"cp{page}" for page in range(1250, 1259)},
     **{f"CP{page}": f"cp{page}" for page in range(1250, 1259)},
 }
-_STARTS_MEMBER = (b"MSH", b"BHS", b"FHS", b"BTS", b"FTS")
 _OTHER_LABELS = {"ascii": "ASCII", "utf-16": "UNICODE UTF-16", "utf-32": "UNICODE UTF-32"}
 
 
@@ -85,17 +84,13 @@ class Hl7(TextFormat[TextOptions]):
     def split(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
         return lines.split_messages(chunks, self.options.encoding, self.limits)
 
-    def members_of(self, frame: bytes) -> list[bytes]:
-        """Most frames are plainly one message, which the starts of their segments show."""
-        if (
-            frame.startswith(b"MSH")
-            and b"\n" not in frame
-            and b"\x1c" not in frame
-            and _is_plain(frame)
-        ):
-            self.limits.check_size(len(frame))
-            return [frame]
-        return super().members_of(frame)
+    def is_plain(self, frame: bytes) -> bool:
+        if not frame.startswith(b"MSH") or len(frame) > self.limits.message_bytes:
+            return False
+        try:
+            return lines.is_plain(self.decode(frame))
+        except ParseError:
+            return False
 
     def acknowledge(self, data: bytes, refusal: QuaylineError | None) -> bytes:
         carrier = charsets.carrier(self.options.encoding)
@@ -107,8 +102,3 @@ class Hl7(TextFormat[TextOptions]):
         texts = [answer.decode(carrier) for answer in answers if answer]
         start = batch[:8192].decode(carrier, "replace")
         return acks.wrap_batch(start, "".join(texts), len(texts)).encode(carrier, "replace")
-
-
-def _is_plain(frame: bytes) -> bool:
-    starts = {line[:3] for line in frame.split(b"\r")[1:]}
-    return starts.isdisjoint(_STARTS_MEMBER) and b"".join([b"A", *starts]).isalnum()

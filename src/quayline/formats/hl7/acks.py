@@ -30,7 +30,7 @@ _PLAIN_HEADER = re.compile(
 _MSA = re.compile(r"(?:\A|[\r\n])MSA([^\w\s])([^\r\n]*)")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Ack:
     code: str
     control_id: str
@@ -68,26 +68,34 @@ class Asked(NamedTuple):
 def acknowledge(start: str, refusal: QuaylineError | None) -> str:
     """The answer to the message that begins with `start`, or empty text if none is due."""
     syntax, header = header_fields(start) or (STANDARD, _UNREADABLE_HEADER)
-    _, event, *_ = *header[9].split(syntax.inner[0]), ""
+    field, component = syntax.field, syntax.inner[0]
+    kind, _, event = header[9].partition(component)
     code = "AR" if refusal else "AA"
-    if _is_ack(syntax, header):
+    if kind == "ACK":
         if header[15].strip().upper() not in (_ON_ERROR if refusal else _ON_SUCCESS):
             return ""
         code = "CE" if refusal else "CA"
     version = header[12] or "2.5.1"
-    kind = ["ACK", event] if version.startswith(("2.1", "2.2", "2.3")) else ["ACK", event, "ACK"]
-    fields = [
+    own = [
         *("MSH", syntax.encoding_characters, header[5], header[6], header[3], header[4]),
-        *(_timestamp(int(clock.seconds())), "", syntax.inner[0].join(kind) if event else "ACK"),
+        *(_timestamp(int(clock.seconds())), "", _own_kind(event, version, component)),
         *(_new_control_id(), header[11] or "P", version),
     ]
     if header[18]:
-        fields += [*[""] * 5, header[18]]
-    segments = [fields, ["MSA", code, header[10]]]
+        own += [*[""] * 5, header[18]]
+    answer = f"{field.join(own)}\rMSA{field}{code}{field}{header[10]}"
     if refusal:
-        segments[1].append(syntax.escape(refusal.cause[:80]))
-        segments.append(_error_segment(syntax, refusal))
-    return "".join(syntax.field.join(segment) + "\r" for segment in segments)
+        error = field.join(_error_segment(syntax, refusal))
+        answer += f"{field}{syntax.escape(refusal.cause[:80])}\r{error}"
+    return answer + "\r"
+
+
+@lru_cache(maxsize=64)
+def _own_kind(rest_of_kind: str, version: str, component: str) -> str:
+    if not (event := rest_of_kind.partition(component)[0]):
+        return "ACK"
+    has_structure = not version.startswith(("2.1", "2.2", "2.3"))
+    return component.join(["ACK", event, *["ACK"] * has_structure])
 
 
 def wrap_batch(start: str, answers: str, count: int) -> str:

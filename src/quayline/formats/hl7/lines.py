@@ -17,8 +17,19 @@ _BOUNDARY = re.compile(
     r"[\r\n\x1c](?=[ \t\x0b\xef\xbb\xbf\ufeff]{0,40}"
     r"(?:(MSH|BHS|FHS)[^\w\s]{2}[^\sA-Za-z0-9_]|[BF]TS(?:[^\w\s]\d*)?(?:[^\w \t]|\Z)))"
 )
+_NO_PLAIN_SEGMENT = re.compile(r"\r(?![A-Z][A-Z0-9][A-Z0-9](?<!MSH|[BF][HT]S)[|\r]|\Z)")
 _UNDECODED_SMALL_TILDE = re.compile("(?<=\\AMSH..)(?:\xcb\x9c|\x98)")
 _NAME_AFTER_LOST_ENDING = re.compile(r"(?:\s|\\[rn]|\\X0[AD]\\|<\w\w>|&#\w+;)(\w{3})\Z", re.I)
+
+
+def is_plain(text: str) -> bool:
+    """Whether it is one message of several segments, with nothing for `read_segments` to mend."""
+    return (
+        text.startswith("MSH|^~\\&|")
+        and 0 < text.find("\r") < len(text) - 1
+        and not ("\n" in text or "\x1c" in text or _NO_PLAIN_SEGMENT.search(text))
+        and text.find("MSH|^~\\&", 1) < 0
+    )
 
 
 def read_segments(text: str) -> tuple[Hl7Syntax, list[str]]:
