@@ -7,6 +7,7 @@ import resource
 import signal
 import socket
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -64,6 +65,21 @@ def interrupt_nobody() -> None:
     if sys.platform == "linux":
         with suppress(OSError):
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+
+
+class Courtesy:
+    """Lets others have the core between pieces of work, or an ACK waits out a time slice."""
+
+    _SECONDS_AT_A_TIME = 0.0003
+
+    def __init__(self) -> None:
+        self._next = time.monotonic() + self._SECONDS_AT_A_TIME
+
+    def give_way(self) -> None:
+        if (began := time.monotonic()) > self._next:
+            os.sched_yield()
+            now = time.monotonic()  # on a crowded machine it keeps a third of the time for itself
+            self._next = now + max(self._SECONDS_AT_A_TIME, (now - began) / 2)
 
 
 def end_process_after(seconds: float) -> float:

@@ -83,7 +83,9 @@ class Runner:
         """The outcomes of as many of the first messages as time allows, and at least of one."""
         program = self._take_up(setting)
         outcomes, deadline = list[Outcome](), time.monotonic() + _BATCH_SECONDS
+        courtesy = system.Courtesy()
         for incoming in batch:
+            courtesy.give_way()
             effects = self._begin(incoming.id)
             try:
                 outcome = program.run_message(incoming, effects)
