@@ -24,7 +24,9 @@ from quayline.storage.sqlite import SqliteDatabase
 
 log = logging.getLogger(__name__)
 
-_CHECKPOINT_PAGES = 8000
+_CHECKPOINT_PAGES, _CHECKPOINT_COMMITS, _MOST_PAGES = 1500, 100, 8000
+"""A sync that overwrites is twice as quick as one that appends, so a WAL should soon start anew.
+But that has its own cost, which a few large messages would pay too often."""
 _CACHE_KIB = 1024
 _LONGEST_RESPONSE_JOURNALLED = 4096
 _SECONDS_IN_JOURNAL = 0.05
@@ -38,6 +40,7 @@ class MessageFile:
         self._path = path
         self._database: SqliteDatabase | None = None
         self._wal = -1
+        self._commits = 0
         self._journal = MarkJournal(path)
         self._catching_up: asyncio.Task[None] | None = None
         self._exclusive = asyncio.Lock()
@@ -163,7 +166,10 @@ class MessageFile:
         self._database = database
 
     def _after_commit(self, connection: apsw.Connection, name: str, pages: int) -> int:
-        if pages >= _CHECKPOINT_PAGES and self._checkpoint is None:
+        self._commits += 1
+        enough = _CHECKPOINT_PAGES if self._commits >= _CHECKPOINT_COMMITS else _MOST_PAGES
+        if pages >= enough and self._checkpoint is None:
+            self._commits = 0
             self._checkpoint = asyncio.get_running_loop().create_task(self._empty_wal())
         return apsw.SQLITE_OK
 
@@ -205,7 +211,7 @@ class MessageFile:
 def _start_wal(database: SqliteDatabase) -> None:
     """The first write to an empty WAL syncs its header, so it is made here and not on the loop."""
     # Whichever connection starts it anew also cuts it back, should a reader have let it grow.
-    database.connection.pragma("journal_size_limit", 2 * _CHECKPOINT_PAGES * 4096)
+    database.connection.pragma("journal_size_limit", 2 * _MOST_PAGES * 4096)
     database.connection.pragma("user_version", database.connection.pragma("user_version"))
 
 
