@@ -2,7 +2,7 @@ import re
 
 import hl7
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from quayline.errors import NodeError, ParseError, PathError, QuaylineError
@@ -292,12 +292,43 @@ class TestAcknowledgements:
         assert (answer and answer.code) == code
 
 
-@given(
-    st.lists(st.sampled_from([b"MSH|^~\\&|", b"\r", b"\n", b" ", b"\x0b", b"BTS", b"PID|1", b"|"]))
-)
-def test_the_quick_way_to_a_frames_members_agrees_with_splitting(pieces):
+PIECES = [
+    b"MSH|^~\\&|",
+    b"\rMSH|",
+    b"\r",
+    b"\n",
+    b" ",
+    b"\x0b",
+    b"\x1c",
+    b"\rBTS",
+    b"\rPID|1",
+    b"|",
+]
+
+
+@settings(max_examples=500)
+@given(st.lists(st.sampled_from([*PIECES, b"\rZZ1|\xff", b"|" * 15 + b"ISO IR87", b"\x1b$B"])))
+def test_a_frame_that_looks_plain_is_one_message_that_parses(pieces):
     frame = b"MSH|^~\\&|" + b"".join(pieces)
+    if configured("hl7").is_plain(frame):
+        configured("hl7").parse(frame)
     assert configured("hl7").members_of(frame) == list(configured("hl7").split([frame]))
+
+
+@settings(max_examples=300)
+@given(
+    st.text(st.sampled_from("ab|||^^~&\\Fé"), max_size=12),
+    st.sampled_from(["OBX-1", "OBX[2]-2", "OBX-2.2", "OBX[2]-1.2.2", "OBX[3]-1", "OBX-3.1"]),
+    st.sampled_from(["", "x", "^&"]),
+)
+def test_the_short_way_to_a_field_agrees_with_naming_its_first_repetition(fields, path, node):
+    data = f"MSH|^~\\&|\rOBX|{fields}\rOBX|{fields[::-1]}\r".encode()
+    short, general = configured("hl7").parse(data), configured("hl7").parse(data)
+    spelled_out = re.sub(r"-\d", r"\g<0>[1]", path)
+    assert short.get_value(path) == general.get_value(spelled_out)
+    short.set_node(path, node)
+    general.set_node(spelled_out, node)
+    assert short.to_bytes() == general.to_bytes()
 
 
 @pytest.mark.parametrize(

@@ -1,50 +1,15 @@
 """HL7 version 2, in its usual pipe-delimited encoding."""
 
-import codecs
 from collections.abc import Iterable, Iterator
 
 from quayline import clock
 from quayline.errors import ParseError, QuaylineError
 from quayline.formats import charsets
-from quayline.formats.delimited.message import DelimitedMessage
 from quayline.formats.delimited.segments import Segments
 from quayline.formats.hl7 import acks, lines
-from quayline.formats.hl7.groups import Hl7Outline
+from quayline.formats.hl7.message import CHARACTER_SETS, Hl7Message
 from quayline.formats.hl7.syntax import STANDARD, Hl7Syntax, declared_syntax
 from quayline.formats.textual import TextFormat, TextOptions
-
-# HL7 table 0211, then labels that senders use though the table lacks them. The table's UTF-16 and
-# UTF-32 are absent: a header that could be read as ASCII is in neither.
-_CHARACTER_SETS = {
-    "UNICODE UTF-8": "utf-8",
-    **{f"8859/{part}": f"iso8859-{part}" for part in (*range(1, 10), 15)},
-    "ISO IR100": "iso8859-1",
-    "ISO IR14": "shift_jis",
-    "ISO IR87": "iso2022_jp",
-    "ISO IR159": "iso2022_jp_1",
-    "GB 18030-2000": "gb18030",
-    "KS X 1001": "euc_kr",
-    "BIG-5": "big5",
-    **{
-        f"{spelling}{part}": f"iso8859-{part}"
-        for spelling in ("ISO-8859-", "ISO8859-", "ISO_8859-", "ISO 8859-", "ISO 8859/", "8859-")
-        for part in (*range(1, 10), 15)
-    },
-    **{f"WINDOWS-{page}": f"cp{page}" for page in range(1250, 1259)},
-    **{f"CP{page}": f"cp{page}" for page in range(1250, 1259)},
-}
-_OTHER_LABELS = {"ascii": "ASCII", "utf-16": "UNICODE UTF-16", "utf-32": "UNICODE UTF-32"}
-
-
-class Hl7Message(DelimitedMessage):
-    outline_type = Hl7Outline
-
-    def declare_encoding(self, encoding: str) -> None:
-        codec = codecs.lookup(encoding).name
-        label = self.get_node("MSH-18")
-        if label.strip() and _CHARACTER_SETS.get(label.strip().upper(), charsets.DEFAULT) != codec:
-            labels = (name for name, known in _CHARACTER_SETS.items() if known == codec)
-            self.set_value("MSH-18", next(labels, _OTHER_LABELS.get(codec, codec.upper())))
 
 
 class Hl7(TextFormat[TextOptions]):
@@ -79,7 +44,7 @@ class Hl7(TextFormat[TextOptions]):
         first, _, others = fields[18].upper().partition(syntax.repetition)
         # Japanese senders leave the first repetition as ASCII, and name their set in the second.
         alternate = others.partition(syntax.repetition)[0] if "ISO IR" in others else ""
-        return _CHARACTER_SETS.get(first.strip()) or _CHARACTER_SETS.get(alternate.strip())
+        return CHARACTER_SETS.get(first.strip()) or CHARACTER_SETS.get(alternate.strip())
 
     def split(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
         return lines.split_messages(chunks, self.options.encoding, self.limits)

@@ -77,9 +77,11 @@ class Hl7Syntax(Syntax):
         return self._sequence.sub(meaning, node)
 
     def escape(self, value: str) -> str:
-        return self._special.sub(self._escaped, value)
+        return value if value.isalnum() else self._special.sub(self._escaped, value)
 
     def confine(self, node: str, level: Level) -> str:
+        if node.isalnum():
+            return node
         node = self._spilling[level].sub(self._escaped, node)
         if "\n" in node and self._may_end_segment(node):
             return node.replace("\n", f"{self.mark}X0A{self.mark}")
