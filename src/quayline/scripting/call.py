@@ -36,16 +36,14 @@ class Call:
 
     def as_bytes(self, body: Body) -> bytes:
         """Text goes in the channel's character set."""
-        if isinstance(body, Message):
-            return body.to_bytes()
-        if isinstance(body, bytes):
-            return body
-        own = self.own_format
-        return own.from_sample(body) if isinstance(own, TextFormat) else body.encode()
+        if isinstance(body, str):
+            own = self.own_format
+            return own.from_sample(body) if isinstance(own, TextFormat) else body.encode()
+        return body if isinstance(body, bytes) else body.to_bytes()
 
     @property
     def own_format(self) -> Format[Any]:
-        return self.effects.plan.format_named(self.effects.plan.channel.format)
+        return self.effects.plan.format
 
 
 def parsed(message_format: Format[Any], body: str | bytes) -> Message:

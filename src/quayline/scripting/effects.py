@@ -42,6 +42,9 @@ class ChannelPlan(Protocol):
     @property
     def literals(self) -> frozenset[str]: ...
 
+    @property
+    def format(self) -> Format[Any]: ...
+
     def format_named(self, name: str) -> Format[Any]: ...
 
     def name_of(self, message_format: Format[Any]) -> str: ...
@@ -55,6 +58,7 @@ class Effects:
         self.function: int | None = None
         self.log_lines: list[LogLine] = []
         self.changes: list[Change] = []
+        self._limits = plan.limits
         self._watch = watch
         self._written: dict[str, str | None] = {}
         self._log_characters = self._new_messages = self._new_bytes = 0
@@ -129,14 +133,14 @@ class Effects:
 
     def _add(self, new: NewMessage | HandOver) -> None:
         self._new_messages += 1
-        if self._new_messages > (most := self.plan.limits.spawned_messages):
+        if self._new_messages > (most := self._limits.spawned_messages):
             cause = f"one message may give rise to {most:,} others at most"
             raise LimitError(cause, remedy="split it in two steps, or raise limits.spawnedMessages")
         self._count(len(new.body) + len(getattr(new, "context", "")))
         self.changes.append(new)
 
     def _count(self, size: int) -> None:
-        limits = self.plan.limits
+        limits = self._limits
         limits.check_size(size)
         self._new_bytes += size
         if self._new_bytes > (most := _MESSAGES_OF_CHANGES * limits.message_bytes):

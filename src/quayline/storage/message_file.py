@@ -85,7 +85,7 @@ class MessageFile:
         try:
             with database:
                 for statement, rows in statements.items():
-                    database.run_many(statement, rows)
+                    database.run_in_bulk(statement, rows)
         finally:
             if erasing:
                 database.connection.pragma("secure_delete", "FAST")
@@ -153,6 +153,7 @@ class MessageFile:
         database = SqliteDatabase(self._path, "messages", sync_each_commit=False)
         try:
             database.connection.pragma("cache_size", -_CACHE_KIB)
+            database.connection.pragma("temp_store", "MEMORY")  # no page may go to another disk
             # A row that moves within the file must leave no copy that pruning would miss.
             database.connection.pragma("secure_delete", "FAST")
             _start_wal(database)

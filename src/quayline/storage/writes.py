@@ -119,6 +119,15 @@ class Writes:
         position = self._first_spawned
         for change in outcome.changes:
             match change:
+                case NewMessage(body, metadata, context, None):
+                    self.enqueue(self.add_message(message_id or None, metadata, context, body))
+                case NewMessage(body, metadata, context, node):
+                    child = self.add_message(message_id, metadata, context, body)
+                    self.rows["INSERT INTO spawned VALUES (?, ?, ?)"].append(
+                        (position, child, node)
+                    )
+                    position += 1
+                    self.spawned += 1
                 case CacheWrite(key):
                     self._cache[key] = change
                 case HandOver(channel_id, format_name, body):
@@ -130,15 +139,6 @@ class Writes:
                     self.rows["INSERT OR IGNORE INTO replies VALUES (?, ?)"].append(
                         (message_id, body)
                     )
-                case NewMessage(body, metadata, context, None):
-                    self.enqueue(self.add_message(message_id or None, metadata, context, body))
-                case NewMessage(body, metadata, context, node):
-                    child = self.add_message(message_id, metadata, context, body)
-                    self.rows["INSERT INTO spawned VALUES (?, ?, ?)"].append(
-                        (position, child, node)
-                    )
-                    position += 1
-                    self.spawned += 1
 
     def set_state(self, node: str, values: Mapping[str, Any]) -> None:
         for key, value in values.items():

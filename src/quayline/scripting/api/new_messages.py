@@ -148,7 +148,7 @@ def spawn_new_message(call: Call, message: NewBody) -> None:
 def add_inbound_message(call: Call, message: NewBody) -> None:
     """Puts a message at the end of this channel's inbound queue. It skips the preprocessor.
     Text or bytes that do not parse go to the error queue, and fail nothing else."""
-    own = message.format if isinstance(message, Message) else call.own_format
+    own = call.own_format if isinstance(message, str | bytes) else message.format
     call.effects.add_inbound(call.scope, call.as_bytes(message), own)
 
 
