@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Protocol
 
 from bench.connectors.cases import LARGE, SMALL, In, Job, Out
 
-_GROUP = 250
+_GROUP = 500
 
 
 class Client(Protocol):
@@ -39,6 +39,7 @@ def take_all(job: Job, connected: AbstractContextManager[Client]) -> None:
             for name in group:
                 client.rename(f"{folder}/{name}.claimed", f"{folder}/archive/{name}")
             client.sync(f"{folder}/archive")
+            client.sync(folder)  # or a power loss could bring the old names back
 
 
 def write_all(job: Job, connected: AbstractContextManager[Client]) -> None:

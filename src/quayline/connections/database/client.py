@@ -70,24 +70,27 @@ class Database:
             await in_thread(session.close)
 
     async def _call(self, queries: Sequence[Query], take: Callable[[], Session | None]) -> Rows:
-        call = _Call()
+        call, loop = _Call(), asyncio.get_running_loop()
+        ended: asyncio.Future[None] = loop.create_future()
+
+        def end(work: "asyncio.Future[Rows]") -> None:
+            work.exception()  # else asyncio logs the failure of a call that nobody waits for
+            self._slots.release()  # the slot is the thread's, so stuck threads cannot pile up
+            if not ended.done():
+                ended.set_result(None)
+
         try:
             async with asyncio.timeout(self._settings.timeout_seconds):
                 await self._slots.acquire()
                 work = in_thread(lambda: self._transact(call, queries, take()))
-                # The slot is the thread's, so stuck threads cannot pile up.
-                work.add_done_callback(self._free_slot)
-                await asyncio.wait([work])
+                work.add_done_callback(end)
+                await ended
             return work.result()
         except TimeoutError:
             session = call.session
             raise network.timed_out(session.stage if session else "settings") from None
         finally:
             call.abandon()
-
-    def _free_slot(self, work: "asyncio.Future[Rows]") -> None:
-        work.exception()  # else asyncio logs the failure of a call that nobody waits for
-        self._slots.release()
 
     def _transact(self, call: _Call, queries: Sequence[Query], session: Session | None) -> Rows:
         try:

@@ -69,8 +69,9 @@ class Bookmarks:
         if origins != self.origins:
             self._change(visit, {"origins": origins})
 
-    def forget(self, visit: Visit, paths: Iterable[str]) -> None:
-        self._change(visit, dict.fromkeys(map(_key, paths)))
+    @staticmethod
+    def forgetting(paths: Iterable[str]) -> Lot:
+        return Lot([], {}, dict.fromkeys(map(_key, paths)))
 
     def forget_all_but(self, visit: Visit, paths: Iterable[str]) -> None:
         if gone := self._stored.keys() - {"reader", "origins"}:
@@ -81,7 +82,7 @@ class Bookmarks:
             self.store(visit, [Lot([], {}, changes)])
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=1024)
 def _key(path: str) -> str:
     """A digest, as a path may hold a password."""
     return hashlib.blake2b(path.encode(errors="surrogateescape"), digest_size=12).hexdigest()

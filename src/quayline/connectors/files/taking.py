@@ -24,7 +24,7 @@ from quayline.limits import MIB
 File = tuple[str, Version]
 
 _MESSAGES_PER_COMMIT, _BYTES_PER_COMMIT = 500, 4 * MIB
-_FILES_PER_GROUP, _BYTES_PER_GROUP = 250, 16 * MIB
+_FILES_PER_GROUP, _BYTES_PER_GROUP = 500, 16 * MIB
 _SECONDS_TO_CLAIM = 0.5
 """So that a group from a distant server is soon done, and a stop need not wait long."""
 
@@ -84,6 +84,7 @@ class Taker:
     def take(self, *, in_place: bool) -> None:
         folder, waiting = self._folder, deque(self._folder.ready)
         self._finish(folder.claimed)
+        self._commit()  # before a claim, or a new file that looks the same would pass for read
         if in_place:
             self._read_all(folder.path, folder.ready)
         elif waiting:
@@ -92,6 +93,7 @@ class Taker:
                 self._claim_some(waiting)
                 # Their versions now: a file that was rewritten since the look has to settle again.
                 self._finish(self._files.entries(folder.claims, self._is_new))
+            self._commit()  # no name comes twice in one look, so groups need not wait for this
         if not self._held and (folder.claimed or not in_place):
             with suppress(OSError):
                 self._files.remove_folder(folder.claims)
@@ -125,8 +127,8 @@ class Taker:
         for outcome in (READ, UNREADABLE):
             if some := [file for file in files if progress[file] == outcome]:
                 gone |= self._archiver.put_away(claims, some, readable=outcome == READ)
-        # Before the next claim, or a new file that looks the same would pass for read.
-        self._bookmarks.forget(self._visit, (f"{claims}/{name}" for name in gone))
+        if gone:
+            self._lots.append(Bookmarks.forgetting(f"{claims}/{name}" for name in gone))
         self._held |= {name.lower() for name in claimed.keys() - gone}
 
     def _read_all(self, folder: str, files: list[File]) -> None:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import time
 from typing import Any
 
 import pymysql
@@ -42,11 +43,13 @@ _OUTAGES = {
     1205: failures.LOCKED,
 }
 _NO_DATABASE_CHOSEN = 1046
+_SECONDS_SURELY_ALIVE = 0.001
 
 
 class Driver(SocketSession):
     _connection: Any
     _cursor: Any = None
+    _ended_at = -math.inf
 
     def connect(self) -> None:
         target = self.target
@@ -76,7 +79,10 @@ class Driver(SocketSession):
         [(self._largest_packet,)] = self._cursor.fetchall()
 
     def begin(self) -> None:
-        self._connection.begin()
+        """Without autocommit a transaction begins by itself, so this only tests the connection."""
+        has_just_answered = time.monotonic() - self._ended_at < _SECONDS_SURELY_ALIVE
+        if not has_just_answered or self._connection.get_autocommit():
+            self._connection.begin()
 
     def execute(self, query: Query, table: Table) -> int:
         sql, values = bound(query, "?")
@@ -117,6 +123,7 @@ class Driver(SocketSession):
 
     def end(self, *, commit: bool) -> None:
         self._cursor.execute("COMMIT" if commit else "ROLLBACK")
+        self._ended_at = time.monotonic()
 
     def disconnect(self) -> None:
         # Else PyMySQL's finalisers try to read the rest of a result that we broke off.
