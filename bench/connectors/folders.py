@@ -27,7 +27,7 @@ class Client(Protocol):
 
 
 def take_all(job: Job, connected: AbstractContextManager[Client]) -> None:
-    """It claims each file, but does not look before it renames. A group shares its syncs."""
+    """It claims each file, so that no other reader takes it. A group shares its syncs."""
     folder = job.settings["path"]
     with connected as client:
         names = iter(sorted(name for name in client.names(folder) if name.endswith(".hl7")))

@@ -4,6 +4,7 @@ import errno
 import posixpath
 import time
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from quayline.connectors.files.base import Version, describe
@@ -104,6 +105,6 @@ class Archiver:
 
 def _names(wanted: str, version: Version) -> Iterator[str]:
     """The file's own time marks it, so that after a crash the same names come up."""
-    return other_names(
-        wanted, time.strftime("%Y%m%d%H%M%S", time.localtime(version.modified / 1e9))
-    )
+    yield wanted
+    mark = time.strftime("%Y%m%d%H%M%S", time.localtime(version.modified / 1e9))
+    yield from islice(other_names(wanted, mark), 1, None)

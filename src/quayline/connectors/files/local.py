@@ -50,6 +50,8 @@ class LocalFiles(FileSystem):
         try:
             while piece := os.read(descriptor, min(size + 1, PIECE)):
                 yield piece
+                if len(piece) == size < PIECE:  # more was asked for, so that was the end
+                    return
         finally:
             os.close(descriptor)
 

@@ -4,6 +4,7 @@ import math
 import re
 import time
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from quayline.connectors.files.base import Version
@@ -27,10 +28,12 @@ class Sightings:
         self._since: dict[tuple[str, Version], _Look] = {}
         self._looks = 0
         self._started = 0.0
+        self._padded = cache(_padded)
 
     def note(self, started: float, *listings: Mapping[str, Version]) -> None:
         """Empty files never settle: they are how many programs start to write."""
         self._looks, self._started = self._looks + 1, started
+        self._padded.cache_clear()
         now, before = _Look(self._looks, time.monotonic()), self._since
         files = (file for listing in listings for file in listing.items() if file[1].size)
         self._since = {file: before.get(file, now) for file in files}
@@ -56,6 +59,10 @@ class Sightings:
 
         def rank(file: tuple[str, Version]) -> tuple[int, str]:
             name, version = file
-            return version.modified * self._by_time, _NUMBER.sub(lambda n: n[0].zfill(20), name)
+            return version.modified * self._by_time, self._padded(name)
 
         return sorted(files, key=rank)
+
+
+def _padded(name: str) -> str:
+    return _NUMBER.sub(lambda number: number[0].zfill(20), name)

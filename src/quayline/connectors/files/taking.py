@@ -7,6 +7,7 @@ import time
 from collections import deque
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 from quayline.connectors.base import Lot
@@ -49,8 +50,12 @@ class Folder:
             "FILE_NAME": name,
             "FILE_NAME_WITHOUT_EXT": stem,
             "FILE_EXT": extension.removeprefix("."),
-            "FILE_DIRECTORY": self._shown(self.path),
+            "FILE_DIRECTORY": self._shown_path,
         }
+
+    @cached_property
+    def _shown_path(self) -> str:
+        return self._shown(self.path)
 
     def _shown(self, text: str) -> str:
         for password in filter(None, self.passwords):
