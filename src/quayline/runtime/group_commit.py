@@ -73,8 +73,8 @@ class GroupCommit:
         alarm.cancel()
 
     def _end_gathering(self) -> None:
-        if gathered := self._gathered:
-            self._gathered = None
+        gathered, self._gathered = self._gathered, None
+        if gathered and not gathered.done():
             gathered.set_result(None)
 
     async def _write(self, requests: list[_Request]) -> Exception | None:

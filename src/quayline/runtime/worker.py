@@ -121,6 +121,7 @@ class Worker:
                     await channel.tidy()
             if self._channels:
                 self._resources.runners.retire_idle()
+            gc.collect(1)
             system.give_back_memory()
         await self.wind_down()
         if hasattr(self, "_resources"):
@@ -149,6 +150,7 @@ def main(worker: Worker) -> None:
     system.allow_many_open_files()
     start_logging()
     gc.freeze()
+    gc.set_threshold(10_000)  # more than a busy turn of the loop makes and drops
     uvloop.run(worker.serve(socket.socket(fileno=link)))
 
 
