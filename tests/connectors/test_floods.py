@@ -163,6 +163,36 @@ def test_a_stalled_large_message_gives_its_memory_to_one_that_waits(monkeypatch)
         assert waiting.may_hold(60 * MIB)
 
 
+def test_a_sender_that_is_made_to_wait_for_memory_keeps_its_place(monkeypatch):
+    now = 0
+    monkeypatch.setattr(door, "monotonic", lambda: now)
+
+    async def scenario():
+        nonlocal now
+        entrance = door.Door("a listener", lambda: Limits(connections_per_listener=3))
+        guests = asyncio.Queue()
+        with socket.create_server(("127.0.0.1", 0)) as listening, Crowd() as crowd:
+
+            async def caller():
+                crowd.append(socket.create_connection(listening.getsockname()))
+                crowd.append((guest := await guests.get()).socket)
+                return guest
+
+            accepting = asyncio.create_task(entrance.accept(listening, guests.put_nowait))
+            steady, waiting = await caller(), await caller()
+            assert [each.may_hold(200 * MIB) for each in (steady, waiting)] == [True, False]
+            now = 1
+            idle = await caller()
+            now = 100
+            steady.heard(MIB)
+            await caller()
+            assert [each.is_dismissed for each in (steady, waiting, idle)] == [False, False, True]
+            accepting.cancel()
+            await asyncio.wait([accepting])
+
+    uvloop.run(asyncio.wait_for(scenario(), 60))
+
+
 def test_a_caller_for_whom_no_thread_is_left_does_not_end_the_listening():
     def welcome(guest):
         raise RuntimeError("can't start new thread")

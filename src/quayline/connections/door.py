@@ -76,6 +76,11 @@ class Guest(Pace):
         """What its last answer may take, beyond the door's `seconds_allowed`."""
         self._door = door
 
+    @property
+    def is_awaited(self) -> bool:
+        """Only then can it be at fault for falling behind."""
+        return not (self.is_served or self.is_waiting or self.is_dismissed)
+
     def may_hold(self, size: int) -> bool:
         if size <= _SMALL_MESSAGE and not self.held:
             return True
@@ -227,7 +232,7 @@ class Door:
         limit = self._limits().connections_per_listener
         if len(self._guests) < limit or len(present := self._present()) < limit:
             return True
-        idle = [guest for guest in present if not guest.is_served]
+        idle = [guest for guest in present if guest.is_awaited]
         last = min(idle, key=lambda guest: guest.kept_up_at, default=None)
         cause = f"it has {limit}, and limits.connectionsPerListener or its own limit allows no more"
         if last and monotonic() - last.kept_up_at >= self.seconds_to_give_way:
@@ -248,8 +253,7 @@ class Door:
         self._looked_at = now
         self.warn("makes large messages wait", f"those that are coming in fill {most:,} bytes")
         for guest in self._holders:
-            is_stalled = now - guest.kept_up_at > SECONDS_TO_GIVE_UP_MEMORY
-            if is_stalled and not (guest.is_served or guest.is_waiting or guest.is_dismissed):
+            if guest.is_awaited and now - guest.kept_up_at > SECONDS_TO_GIVE_UP_MEMORY:
                 cause = "it stalled in a large message while others waited for memory"
                 self.warn(f"hung up on {guest.address}", cause)
                 guest.dismiss()
@@ -259,7 +263,7 @@ class Door:
             await asyncio.sleep(min(1, allowed))
             for guest in self._present():
                 is_slow = monotonic() - guest.kept_up_at > allowed + guest.seconds_to_read
-                if is_slow and not (guest.is_served or guest.is_waiting):
+                if is_slow and guest.is_awaited:
                     guest.dismiss()
 
 
