@@ -2,11 +2,13 @@
 
 import asyncio
 import shutil
+import time
 from contextlib import closing
 
 import pytest
 
 from quayline.pipeline.outcomes import Outcome, Output
+from quayline.storage import message_file
 from quayline.storage.message_file import MessageFile
 from quayline.storage.queues import Delivery, Queues
 from quayline.storage.sqlite import SqliteDatabase
@@ -106,5 +108,30 @@ def test_other_processes_soon_see_the_marks_of_a_run_that_stalls(live):
                 while other.run("SELECT output_id FROM outbound") != [(2,)]:
                     await asyncio.sleep(0.01)
         await queues.file.close()
+
+    asyncio.run(run())
+
+
+def test_marks_outlive_a_kill_although_the_clock_was_set_back(live, tmp_path, monkeypatch):
+    async def run():
+        queues = await loaded(live)
+        waiting = await queue(queues, 3)
+        monkeypatch.setattr(time, "time", lambda: waiting[0].queued_at - 60)
+        for queued in waiting[:2]:
+            await deliver(queues, queued, b"")
+        killed = shutil.copytree(live, tmp_path / "killed")
+        await queues.file.close()
+        assert (await waiting_and_responses(killed))[0] == [3]
+
+    asyncio.run(run())
+
+
+def test_closing_leaves_no_checkpoint_to_bring_a_deleted_file_back(live, monkeypatch):
+    async def run():
+        queues = await loaded(live)
+        await deliver(queues, (await queue(queues, 2))[0], b"ack")
+        monkeypatch.setattr(message_file, "_MOST_PAGES", 1)  # a checkpoint is due
+        await queues.file.close()
+        assert asyncio.all_tasks() == {asyncio.current_task()}
 
     asyncio.run(run())

@@ -135,6 +135,7 @@ class MessageFile:
                 if catching_up := self._catching_up:  # or it would open the file again
                     self._catching_up = None
                     catching_up.cancel()
+                database.connection.set_wal_hook(None)  # a checkpoint would outlive the closing
                 with suppress(StorageError):  # they stay in the journal for the next opening
                     self._journal.commit(database)
                 self._journal.close()

@@ -231,6 +231,8 @@ class Queues:
         `loads` is as it was before they were read. After a crash their ids could be others'.
         """
         now, counts = time.time(), self.counts
+        if more_follow:  # the clock may have been set back, and recovery drops a mark that is early
+            now = max(now, settled[0].queued_at)
         marks = [Mark(it.node, it.rank, it.id, now, attempts, delivery.response) for it in settled]
         if self.file.is_lost or delivery.failure or delivery.outcome or state:
             async with self.turn() as writes:
