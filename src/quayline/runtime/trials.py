@@ -23,7 +23,7 @@ from quayline.runtime.runners import RunnerDiedError
 from quayline.runtime.trial_host import Overlay, TrialHost
 from quayline.runtime.trial_steps import TEST_MESSAGE_ID, Snapshot, TakenStep
 from quayline.runtime.workers import Workers
-from quayline.scripting.changes import HandOver, LogLine, NewMessage
+from quayline.scripting.changes import LogLine, starts_afresh
 
 PATIENCE_SECONDS = 5
 ABANDONED_SECONDS = 60
@@ -224,10 +224,7 @@ def _note_step(trial: Trial, taken: TakenStep) -> None:
     )
     trial.content = trial.content.map(lambda _: content)
     trial.next_nodes, trial.condition_met = taken.next, taken.condition_met
-    trial.unsent = sum(
-        isinstance(each, HandOver) or (isinstance(each, NewMessage) and not each.after)
-        for each in taken.changes
-    )
+    trial.unsent = sum(map(starts_afresh, taken.changes))
     trial.error = failure.facts if failure else None
     trial.end_reason = _end_reason(taken, trial.node_type)
 
