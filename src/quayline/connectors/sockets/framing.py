@@ -96,8 +96,8 @@ class _MarkerFramer:
             and len(data) <= limit
             and data.startswith(self._start)
         ):
-            whole, end, rest = data.partition(self._end)
-            if end and not rest and len(whole) >= len(self._start):  # as most reads are
+            whole, marker, rest = data.partition(self._end)
+            if marker and not rest and len(whole) >= len(self._start):  # as most reads are
                 return [whole[len(self._start) :]]
         overlap = len(self._end) - 1
         searched = max(len(buffer) - overlap, 0)

@@ -7,7 +7,7 @@ from quayline.formats.delimited.message import DelimitedMessage
 from quayline.formats.delimited.paths import Path
 from quayline.formats.delimited.segments import Segment
 from quayline.formats.hl7.groups import Hl7Outline
-from quayline.formats.hl7.syntax import HEADERS
+from quayline.formats.hl7.syntax import HEADERS, Hl7Syntax
 
 # HL7 table 0211, then labels that senders use though the table lacks them. The table's UTF-16 and
 # UTF-32 are absent: a header that could be read as ASCII is in neither.
@@ -34,6 +34,7 @@ _OTHER_LABELS = {"ascii": "ASCII", "utf-16": "UNICODE UTF-16", "utf-32": "UNICOD
 
 class Hl7Message(DelimitedMessage):
     outline_type = Hl7Outline
+    syntax: Hl7Syntax
 
     def declare_encoding(self, encoding: str) -> None:
         codec = codecs.lookup(encoding).name
