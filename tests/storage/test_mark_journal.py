@@ -7,8 +7,10 @@ from contextlib import closing
 
 import pytest
 
+from quayline.pipeline.failures import Facts, Failure, FailureKind
 from quayline.pipeline.outcomes import Outcome, Output
 from quayline.storage import message_file
+from quayline.storage.database import StorageError
 from quayline.storage.message_file import MessageFile
 from quayline.storage.queues import Delivery, Queues
 from quayline.storage.sqlite import SqliteDatabase
@@ -133,5 +135,23 @@ def test_closing_leaves_no_checkpoint_to_bring_a_deleted_file_back(live, monkeyp
         monkeypatch.setattr(message_file, "_MOST_PAGES", 1)  # a checkpoint is due
         await queues.file.close()
         assert asyncio.all_tasks() == {asyncio.current_task()}
+
+    asyncio.run(run())
+
+
+def test_a_queue_keeps_its_age_and_held_keys_while_a_full_disk_refuses_its_marks(live):
+    async def run():
+        queues = await loaded(live)
+        rejected, delivered, waiting = await queue(queues, 3)
+        failure = Failure(Facts(kind=FailureKind.REJECTED, node="out"))
+        await queues.settle([rejected], Delivery(b"", failure, None, True), 1, {}, queues.loads)
+        await deliver(queues, delivered, b"ack")
+        queues.file._database.connection.pragma("query_only", True)
+        with pytest.raises(StorageError):
+            await queues.next_outbound("out")
+        assert await queues.oldest("out") == waiting.queued_at
+        assert await queues.held_outputs("out") == [rejected.id]
+        await queues.file.close()
+        assert (await waiting_and_responses(live))[0] == [waiting.id]
 
     asyncio.run(run())

@@ -123,6 +123,9 @@ class ChannelFile(Protocol):
     async def read(self, statement: str, parameters: Row = (), size: int = 0) -> list[Row]:
         """With a size, as `Database.up_to`."""
 
+    async def glance(self, statement: str, parameters: Row = ()) -> list[Row]:
+        """As `read`, but on a full disk it misses the latest marks, where `read` would fail."""
+
     async def write(self, statements: Statements, *, erasing: bool = False) -> None:
         """One transaction. `erasing` says that it deletes messages."""
 

@@ -74,6 +74,12 @@ class MessageFile:
             return self._database.up_to(size, statement, parameters)
         return self._database.run(statement, parameters)
 
+    async def glance(self, statement: str, parameters: Row = ()) -> list[Row]:
+        assert self._database
+        with suppress(StorageError):
+            self._journal.commit(self._database)
+        return self._database.run(statement, parameters)
+
     async def write(self, statements: Statements, *, erasing: bool = False) -> None:
         database = self._database
         assert database

@@ -258,7 +258,7 @@ class Queues:
     async def held_outputs(self, node: str) -> list[int]:
         """The rejected outputs whose keys wait for them."""
         statement = "SELECT output_id FROM errors WHERE node = ? AND held_key IS NOT NULL"
-        return [each for (each,) in await self.read(statement, node)]
+        return await self._glance(statement, node)
 
     async def release(
         self, node: str, outputs: Sequence[int], state: Mapping[str, Any], *, resend: bool
@@ -309,13 +309,15 @@ class Queues:
         """When the message at the head of a queue joined it. The source's queue is the inbound."""
         if node == SOURCE:
             head = f"SELECT min(message_id) FROM {self._first_queue}"
-            since: float | None = await self.one(
-                f"SELECT received_at FROM messages WHERE id = ({head})"
-            )
+            since = await self._glance(f"SELECT received_at FROM messages WHERE id = ({head})")
         else:
             head = "SELECT output_id FROM outbound WHERE node = ? ORDER BY rank, output_id LIMIT 1"
-            since = await self.one(f"SELECT queued_at FROM outputs WHERE id = ({head})", node)
-        return since
+            since = await self._glance(f"SELECT queued_at FROM outputs WHERE id = ({head})", node)
+        return since[0] if since else None
+
+    async def _glance(self, statement: str, *parameters: Any) -> list[Any]:
+        async with self.turn():
+            return [each for (each,) in await self.file.glance(statement, parameters)]
 
     @property
     def _first_queue(self) -> str:

@@ -70,6 +70,9 @@ class ChannelSchema:
         rows = await self._transact([step], seconds)
         return [row[:-1] for row in rows] if size else rows
 
+    async def glance(self, statement: str, parameters: Row = ()) -> list[Row]:
+        return await self.read(statement, parameters)
+
     async def write(self, statements: Statements, *, erasing: bool = False) -> None:
         steps: list[Step] = [step for step in statements.items() if step[1]]
         if erasing:
