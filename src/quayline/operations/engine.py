@@ -93,6 +93,11 @@ class Engine:
         return self._settings
 
     @property
+    def last_known_settings(self) -> Settings:
+        """For what must go on while the database is away."""
+        return self._settings
+
+    @property
     def guard(self) -> Guard | None:
         term = self.node.leading_term if self.node else None
         return leader_guard(term) if self.store.is_shared else None

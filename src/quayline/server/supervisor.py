@@ -102,7 +102,7 @@ async def _serve_http(
     owner_token = secrets.token_urlsafe(32)
     app = service.app(engine, owner_token, [engine.url, local_url])
     servers = {
-        listener: HttpServer(app, options, lambda: engine.settings.limits)
+        listener: HttpServer(app, options, lambda: engine.last_known_settings.limits)
         for listener, options in listeners
     }
     serving = [asyncio.create_task(each.serve([listener])) for listener, each in servers.items()]
