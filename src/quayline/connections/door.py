@@ -151,8 +151,12 @@ class Door:
         watching = asyncio.create_task(self._dismiss_the_slow())
         try:
             while True:
-                if guest := await self._next_guest(listening):
-                    self._let_in(guest, welcome)
+                try:
+                    if guest := await self._next_guest(listening):
+                        self._let_in(guest, welcome)
+                except Exception:  # a port that silently takes nobody is worse than any fault
+                    log.exception("%s failed to accept a connection", self._name)
+                    await asyncio.sleep(SECONDS_BETWEEN_LOOKS)
         finally:
             watching.cancel()
 
