@@ -3,6 +3,7 @@
 import asyncio
 import os
 import random
+import re
 import threading
 
 import pytest
@@ -155,8 +156,12 @@ def test_a_share_takes_a_unc_path_and_encrypts(samba):
 
 def test_a_share_that_cannot_encrypt_must_sign_its_answers():
     def without_signature(_link, _speaker, data):
-        is_answer_to_write = data[4:8] == b"\xfeSMB" and data[16] == 9 and data[20] & 1
-        return data[:20] + bytes([data[20] & ~8]) + data[21:] if is_answer_to_write else data
+        """One read may hold an interim answer to a write, and then the final one."""
+        changed = bytearray(data)
+        for header in re.finditer(rb"\xfeSMB.{8}\x09\x00", data, re.DOTALL):
+            if (flags := data[header.start() + 16]) & 1:
+                changed[header.start() + 16] = flags & ~8
+        return bytes(changed)
 
     with type("Plain", (Samba,), {"encryption": "off"})() as server:
         wire = Wire(server.port)

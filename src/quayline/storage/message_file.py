@@ -18,6 +18,7 @@ import apsw
 
 from quayline import system
 from quayline.connections.threads import in_thread
+from quayline.storage.bulk import in_bulk
 from quayline.storage.database import MARKING, Mark, Row, Statements, StorageError
 from quayline.storage.mark_journal import MarkJournal
 from quayline.storage.sqlite import SqliteDatabase
@@ -90,8 +91,8 @@ class MessageFile:
             database.connection.pragma("secure_delete", True)
         try:
             with database:
-                for statement, rows in statements.items():
-                    database.run_in_bulk(statement, rows)
+                for statement, rows in in_bulk(statements):
+                    database.run_many(statement, rows)
         finally:
             if erasing:
                 database.connection.pragma("secure_delete", "FAST")

@@ -1,10 +1,7 @@
 """Opens an SQLite file at this release's schema, and gives transactions on it."""
 
-import re
 from collections.abc import Iterable, Sequence
 from contextlib import closing
-from functools import lru_cache
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +10,6 @@ import apsw
 from quayline.errors import UnavailableError
 from quayline.storage.database import Database, Row, StorageError, migrations
 from quayline.storage.folder import create_privately
-
-_ROWS_AT_ONCE = 16
-_INSERT = re.compile(r"(INSERT [A-Z ]+ \w+ VALUES )(\([?, ]+\))")
-_DELETE = re.compile(r"(DELETE FROM \w+ WHERE \w+) = \?")
 
 
 class SqliteDatabase(Database):
@@ -73,15 +66,6 @@ class SqliteDatabase(Database):
         except _DISK_FAULTS as error:
             raise StorageError.of(error) from error
 
-    def run_in_bulk(self, statement: str, rows: Sequence[Row]) -> None:
-        """As `run_many`, in fewer steps. Each lets go of Python's lock, for which threads fight."""
-        done = 0
-        if len(rows) >= _ROWS_AT_ONCE and (wide := _for_many_rows(statement)):
-            while (end := done + _ROWS_AT_ONCE) <= len(rows):
-                self.run(wide, [*chain(*rows[done:end])])
-                done = end
-        self.run_many(statement, rows[done:])
-
     def up_to(self, size: int, statement: str, parameters: Sequence[Any]) -> list[Row]:
         rows = []
         try:
@@ -97,15 +81,6 @@ class SqliteDatabase(Database):
 
     def close(self) -> None:
         self.connection.close()
-
-
-@lru_cache(maxsize=64)
-def _for_many_rows(statement: str) -> str | None:
-    if found := _INSERT.fullmatch(statement):
-        return found[1] + ", ".join([found[2]] * _ROWS_AT_ONCE)
-    if found := _DELETE.fullmatch(statement):
-        return f"{found[1]} IN ({', '.join('?' * _ROWS_AT_ONCE)})"
-    return None
 
 
 _DISK_FAULTS = (

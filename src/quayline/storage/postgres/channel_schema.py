@@ -9,6 +9,7 @@ import secrets
 from collections.abc import Callable, Sequence
 
 from quayline.connections.threads import in_thread
+from quayline.storage.bulk import in_bulk
 from quayline.storage.database import (
     MARKING,
     FencedError,
@@ -24,6 +25,7 @@ from quayline.storage.postgres.schema import VERSION
 from quayline.storage.postgres.server import SECONDS_TO_ANSWER, AwayError
 from quayline.storage.postgres.session import COMMON, DURABLY, ONCE, Part, Step
 
+_MARKING_AS_ONE = "WITH gone AS ({}) {}".format(*MARKING.split(";"))
 _ENTER = "SELECT FROM quayline.enter(?, ?, ?)"
 _CLAIM = "SELECT FROM quayline.claim(?, ?, ?)"
 # A commit waits only if its transaction wrote to the log, which locking a row does.
@@ -74,7 +76,7 @@ class ChannelSchema:
         return await self.read(statement, parameters)
 
     async def write(self, statements: Statements, *, erasing: bool = False) -> None:
-        steps: list[Step] = [step for step in statements.items() if step[1]]
+        steps: list[Step] = [*in_bulk(statements)]
         if erasing:
             steps = [(_weighing(statement), rows) for statement, rows in steps]
         if not steps:
@@ -87,7 +89,7 @@ class ChannelSchema:
 
     async def mark(self, marks: Sequence[Mark], *, more_follow: bool) -> None:
         """It numbers and reads nothing, so it may run beside another's turn."""
-        await self.write({MARKING: [mark.row() for mark in marks]})
+        await self.write({_MARKING_AS_ONE: [mark.row() for mark in marks]})
 
     async def sync(self) -> None:
         entering = self._entering

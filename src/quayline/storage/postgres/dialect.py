@@ -151,11 +151,12 @@ def _digested(columns: str) -> str:
 
 
 def _upsert(kind: str, statement: str) -> str:
-    if found := re.match(r"INSERT OR (REPLACE|IGNORE) (INTO (\w+) .*)", statement, re.DOTALL):
+    if found := re.search(r"INSERT OR (REPLACE|IGNORE) (INTO (\w+) .*)", statement, re.DOTALL):
         columns, key = tables(kind)[found[3]]
         changes = ", ".join(f"{each} = excluded.{each}" for each in columns if each not in key)
         action = f"UPDATE SET {changes}" if found[1] == "REPLACE" and changes else "NOTHING"
-        statement = f"INSERT {found[2]} ON CONFLICT ({', '.join(key)}) DO {action}"
+        before = statement[: found.start()]
+        statement = f"{before}INSERT {found[2]} ON CONFLICT ({', '.join(key)}) DO {action}"
     return re.sub(r"ON CONFLICT \([\w, ]+\)", lambda target: _digested(target[0]), statement)
 
 
