@@ -1,5 +1,6 @@
 """A real Hub with TLS of its own, engines that dial it, and a stand-in for one that misbehaves."""
 
+import asyncio
 import json
 import ssl
 from concurrent.futures import ThreadPoolExecutor
@@ -9,8 +10,9 @@ from threading import Event, Thread
 from urllib.parse import urlsplit
 
 import pytest
+from anyio.from_thread import start_blocking_portal
+from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed
-from websockets.sync.client import connect
 
 from tests.support import calls
 from tests.support.certificates import Authority
@@ -65,8 +67,10 @@ class Hub(Engine):
         files = (each for each in self.folder.rglob("*") if each.is_file())
         return b"\n".join(each.read_bytes() for each in files)
 
+    @contextmanager
     def dial(self, secret, path="/link", protocol="quayline.link.1"):
-        return connect(
+        """The blocking client reads and writes TLS from two threads, which can lose a request."""
+        opening = connect(
             f"wss://127.0.0.1:{self._tls_port}{path}",
             ssl=ssl.create_default_context(cadata=self.ca),
             additional_headers={"Authorization": f"Bearer {secret}"},
@@ -75,6 +79,19 @@ class Hub(Engine):
             open_timeout=60,
             max_size=None,
         )
+        with start_blocking_portal() as loop, loop.wrap_async_context_manager(opening) as link:
+            yield Dialled(loop, link)
+
+
+class Dialled:
+    def __init__(self, loop, link):
+        self._loop, self._link = loop, link
+
+    def send(self, data):
+        self._loop.call(self._link.send, data)
+
+    def recv(self, seconds):
+        return self._loop.call(lambda: asyncio.wait_for(self._link.recv(), seconds))
 
 
 class StandIn:
@@ -90,8 +107,11 @@ class StandIn:
         self._stack = ExitStack()
         self.link = self._stack.enter_context(self.hub.dial(self.secret))
         assert self.receive()["type"] == "welcome"
-        self._stack.callback((gone := Event()).set)
-        Thread(target=self._beat, args=(gone,), daemon=True).start()
+        gone = Event()
+        beating = Thread(target=self._beat, args=(gone,), daemon=True)
+        beating.start()
+        self._stack.callback(beating.join)
+        self._stack.callback(gone.set)
         return self
 
     def __exit__(self, *_):
