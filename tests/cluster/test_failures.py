@@ -11,6 +11,7 @@ from tests.support.channels import channel
 from tests.support.cluster import Cluster, SteadyFeed
 from tests.support.databases import Postgres
 from tests.support.engine import eventually
+from tests.support.folders import files_in
 from tests.support.hl7 import admission, control_id_of
 
 
@@ -93,7 +94,9 @@ def test_nothing_is_lost_or_reordered_while_nodes_die_freeze_and_lose_their_data
             postgres.start()
             all_goes_on()
         eventually(lambda: feed.expected.keys() <= set(receiver.ids), seconds=120)
-        assert eventually(files_stored, seconds=120) == next(numbers) - 1
+        dropped = next(numbers) - 1  # a file leaves its folder when it is claimed, still unread
+        eventually(lambda: len(files_in(shared / "in" / "archive")) >= dropped, seconds=120)
+        assert eventually(files_stored, seconds=120) == dropped
     assert "Traceback" not in cluster.log
 
     arrived = {control_id_of(each): each for each in receiver.messages}

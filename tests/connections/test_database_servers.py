@@ -5,6 +5,7 @@ import socket
 import sys
 import threading
 import uuid
+from contextlib import closing
 
 import pytest
 
@@ -174,15 +175,24 @@ async def test_a_server_without_tls_is_never_told_the_password(postgres, open_cl
 async def test_a_deadlock_is_worth_another_try(server, open_client):
     table = f"t{uuid.uuid4().hex}"
     server.sql(f"CREATE TABLE {table} (id INT PRIMARY KEY, n INT)")
-    server.sql(f"INSERT INTO {table} VALUES (1, 0), (2, 0)")
+    server.sql(f"INSERT INTO {table} VALUES (1, 0), (2, 0), (3, 0)")
     database = open_client(server.settings)
     one, two = (sql(f"UPDATE {table} SET n = n + 1 WHERE id = {each}") for each in (1, 2))
-    pause = sleep(server, 0.7)
-    await asyncio.gather(database.run(ONE), database.run(ONE))  # so that neither has to sign in
-    outcomes = await asyncio.gather(
-        database.run(one, pause, two), database.run(two, pause, one), return_exceptions=True
+    sharing = either(server, "FOR SHARE", "LOCK IN SHARE MODE")
+    gate = sql(f"SELECT n FROM {table} WHERE id = 3 {sharing}")
+    at_the_gate = either(
+        server,
+        "SELECT 1 FROM pg_stat_activity WHERE left(query, 9) = 'SELECT n '",
+        "SELECT 1 FROM information_schema.processlist WHERE left(info, 9) = 'SELECT n '",
     )
-    causes = [each.cause for each in outcomes if isinstance(each, AwayError)]
+    with closing(server.connect()) as keeper:
+        keeper.cursor().execute(f"DELETE FROM {table} WHERE id = 3")
+        outcomes = asyncio.gather(
+            database.run(one, gate, two), database.run(two, gate, one), return_exceptions=True
+        )
+        await asyncio.to_thread(eventually, lambda: len(server.sql(at_the_gate)), 2)
+        keeper.commit()
+    causes = [each.cause for each in await outcomes if isinstance(each, AwayError)]
     assert causes == ["the database undid the transaction to end a conflict"]
     assert server.sql(f"SELECT n FROM {table}") == [(1,), (1,)]
 

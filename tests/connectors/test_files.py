@@ -1,6 +1,7 @@
 """Local folders, through an engine that is stopped, killed and given bad input."""
 
 from tests.support.channels import channel, destination, mllp
+from tests.support.disks import files_limited
 from tests.support.engine import eventually
 from tests.support.folders import files_in
 from tests.support.hl7 import admission
@@ -46,9 +47,10 @@ def test_a_kill_in_the_middle_of_a_batch_file_neither_loses_nor_doubles(own_engi
     document = channel(source=folder_source(tmp_path / "in"))
     own_engine.deploy(document)
     (tmp_path / "batch").write_bytes(b"".join(map(admission, range(30_000))))
-    (tmp_path / "batch").rename(tmp_path / "in" / "batch.hl7")
-    eventually(lambda: own_engine.status(document["id"])["received"])
-    own_engine.kill()
+    with files_limited(own_engine, 3_000_000):  # so that it cannot finish before a late kill
+        (tmp_path / "batch").rename(tmp_path / "in" / "batch.hl7")
+        eventually(lambda: own_engine.status(document["id"])["received"])
+        own_engine.kill()
     assert files_in(tmp_path / "in") == []
     own_engine.start()
     eventually(lambda: files_in(tmp_path / "in"), ["archive/batch.hl7"], seconds=120)

@@ -1,6 +1,7 @@
 """The poller on each file system."""
 
 import asyncio
+import io
 import json
 import os
 import time
@@ -54,19 +55,6 @@ def test_files_are_split_read_oldest_first_and_archived_without_overwriting(
     eventually(lambda: names_in(folder), [".d.hl7", "archive", "c.txt", "e.hl7"])
     assert len(files_in(archive)) == 3
     assert (archive / "a.HL7").read_bytes() == b"from last week"
-
-
-def test_a_file_that_is_still_being_written_is_left_alone(file_server, reading, receiver):
-    """The field fault file-half-written."""
-    folder = file_server.new_folder()
-    reading(at(file_server, folder, settleSeconds=1, after="delete"))
-    file_server.put(folder / "slow.hl7", b"")
-    with (folder / "slow.hl7").open("ab", buffering=0) as file:
-        for byte in admission("1"):
-            file.write(bytes([byte]))
-            time.sleep(0.012)
-    eventually(lambda: receiver.messages, [admission("1")])
-    eventually(lambda: names_in(folder), [])
 
 
 def test_two_readers_of_one_folder_take_each_file_once(file_server, reading, receiver):
@@ -220,20 +208,31 @@ def test_many_files_share_each_sync(tmp_path, monkeypatch):
     assert 0 < len(syncs) + inbox.commits < 100
 
 
-def test_a_file_that_is_rewritten_after_the_look_has_to_settle_again(tmp_path):
-    (tmp_path / "a.hl7").write_bytes(admission("1"))
-    with (tmp_path / "a.hl7").open("ab", buffering=0) as file:
-        pieces = iter([b"NTE|half"])
-        inbox = Recording(lambda: file.write(next(pieces, b"")))  # just before the claim
+def after_each_look(monkeypatch, act):
+    """A writer that kept its own time would look finished whenever it stalled."""
+    note = Sightings.note
+    monkeypatch.setattr(Sightings, "note", lambda *seen: (note(*seen), act()))
 
-        def is_read():
-            if not (tmp_path / "a.hl7").exists() and file.tell() < len(whole):
-                file.write(b" and whole\r")
-            return inbox.messages
 
-        whole = admission("1") + b"NTE|half and whole\r"
-        inbox.read_until(tmp_path, is_read, settleSeconds=1)
-    assert inbox.messages == [whole]
+def test_a_file_that_is_still_being_written_is_left_alone(file_server, monkeypatch):
+    """The field fault file-half-written."""
+    folder, inbox, unwritten = file_server.new_folder(), Recording(), io.BytesIO(admission("1"))
+    file_server.put(folder / "slow.hl7", b"")
+    settings = at(file_server, folder, settleSeconds=0.1, after="delete")
+    with (folder / "slow.hl7").open("ab", buffering=0) as file:
+        after_each_look(monkeypatch, lambda: file.write(unwritten.read(12)))
+        inbox.read_until(folder, lambda: names_in(folder) == [], **settings)
+    assert inbox.messages == [admission("1")]
+
+
+def test_a_file_that_is_rewritten_after_the_look_has_to_settle_again(tmp_path, monkeypatch):
+    (path := tmp_path / "a.hl7").write_bytes(admission("1"))
+    half, rest = io.BytesIO(b"NTE|half"), io.BytesIO(b" and whole\r")
+    with path.open("ab", buffering=0) as file:
+        inbox = Recording(lambda: file.write(half.read()))  # just before the claim
+        after_each_look(monkeypatch, lambda: path.exists() or file.write(rest.read()))
+        inbox.read_until(tmp_path, lambda: inbox.messages, settleSeconds=0.1)
+    assert inbox.messages == [admission("1") + b"NTE|half and whole\r"]
 
 
 @pytest.mark.parametrize("name", ["file", "ftp", "sftp", "share"])

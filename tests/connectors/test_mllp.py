@@ -161,7 +161,8 @@ def test_without_its_own_ack_a_message_is_sent_again_on_a_new_connection(
     with Receiver(lambda *_: reply) as receiver:
         document = relay(engine, receiver, timeoutSeconds=0.3, **settings)
         send(document, admission("1"), admission("2"))
-        eventually(lambda: len(receiver.connections) >= 2)
+        eventually(lambda: len(receiver.connections) >= 2 and receiver.ids)
+        eventually(lambda: engine.status(document["id"])["queues"]["inbound"], 0)
         [waiting] = engine.status(document["id"])["destinations"]
         assert (waiting["state"], waiting["waiting"], set(receiver.ids)) == ("retrying", 2, {"1"})
         eventually(lambda: reason in engine.status(document["id"])["destinations"][0]["reason"])

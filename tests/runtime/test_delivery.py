@@ -108,6 +108,7 @@ def test_five_rejections_in_a_row_hold_the_queue_even_over_a_restart(engine, act
         send(document, *map(admission, "1234567"))
         eventually(lambda: destinations(engine, document)["out"]["state"], "held")
         eventually(lambda: re.search(f"{document['id']}.* is held", engine.log))
+        eventually(lambda: destinations(engine, document)["out"]["waiting"], 2)
         engine.kill()
         receiver.answer = rejecting()
         engine.start()

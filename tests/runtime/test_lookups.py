@@ -126,7 +126,7 @@ def test_a_value_that_no_peer_can_be_sent_costs_only_its_message(
         receiver.messages.clear()
         document = live(connection, odd, function)
         send(document, admission("1"), admission("2"), admission("3"))
-        eventually(lambda: receiver.ids[-1:], ["3"], seconds=10)
+        eventually(lambda: receiver.ids[-1:], ["3"])
         assert "1" not in receiver.ids
 
 

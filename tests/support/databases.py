@@ -20,6 +20,8 @@ import pytest
 from tests.support.certificates import Authority
 from tests.support.engine import eventually, free_port
 
+_HALTED = (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE)
+
 
 def program(name, *folders):
     """A peer's program. Without it the test skips, except in CI."""
@@ -125,6 +127,8 @@ class Server:
         family = []
         with suppress(psutil.NoSuchProcess):
             self._process.suspend()  # so that it starts no child meanwhile
+            # Its other threads work on until the first has had a turn and seen the signal.
+            eventually(lambda: self._process.status() in _HALTED)
             family = [*self._process.children(), self._process]
         for process in family:
             with suppress(psutil.NoSuchProcess):

@@ -11,7 +11,7 @@ _TRIGGER = "CREATE OR REPLACE FUNCTION disk() RETURNS trigger LANGUAGE plpgsql A
 
 
 def disk_full(engine):
-    return _database_full(engine) if engine.database else _files_full(engine)
+    return _database_full(engine) if engine.database else files_limited(engine, 1)
 
 
 @contextmanager
@@ -32,12 +32,12 @@ def _database_full(engine):
 
 
 @contextmanager
-def _files_full(engine):
+def files_limited(engine, size):
     if sys.platform != "linux":
         pytest.skip("only Linux can limit another process")
     workers = engine.processes("worker")
     for worker in workers:
-        worker.rlimit(resource.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
+        worker.rlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
     try:
         yield
     finally:

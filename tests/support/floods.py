@@ -44,7 +44,9 @@ def push(connections, data, quiet_seconds=0.2):
     left, moved_at = dict.fromkeys(connections, memoryview(data)), time.monotonic()
     for connection in connections:
         connection.setblocking(False)
-    while any(left.values()) and time.monotonic() - moved_at < quiet_seconds:
+    tried_at = moved_at
+    while any(left.values()) and tried_at - moved_at < quiet_seconds:
+        tried_at = time.monotonic()  # before the tries, or our own stall would pass for quiet
         for connection, rest in left.items():
             with suppress(BlockingIOError, ssl.SSLWantWriteError, ConnectionError, ssl.SSLEOFError):
                 if rest:

@@ -1,6 +1,7 @@
 """Short ways to read and write folders, through an engine or with a writer alone."""
 
 import asyncio
+import os
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,8 +15,9 @@ QUICK = {"pollSeconds": 0.1, "settleSeconds": 0.1}
 
 
 def files_in(folder):
-    found = (file for file in folder.rglob("*") if file.is_file() and ".quayline" not in str(file))
-    return sorted(str(file.relative_to(folder)) for file in found)
+    """Unlike `rglob`, `os.walk` bears a folder that goes meanwhile, as a reader's claims do."""
+    found = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    return sorted(str(file.relative_to(folder)) for file in found if ".quayline" not in str(file))
 
 
 def names_in(folder):
