@@ -7,13 +7,16 @@ from contextlib import closing
 
 import pytest
 
+from quayline.backups.taking import take_backup
 from quayline.pipeline.failures import Facts, Failure, FailureKind
 from quayline.pipeline.outcomes import Outcome, Output
 from quayline.storage import message_file
 from quayline.storage.database import StorageError
+from quayline.storage.folder import DataFolder
 from quayline.storage.message_file import MessageFile
 from quayline.storage.queues import Delivery, Queues
 from quayline.storage.sqlite import SqliteDatabase
+from quayline.storage.store import SqliteStore
 from tests.support.stores import arrival
 
 
@@ -68,6 +71,22 @@ def test_the_files_as_a_kill_leaves_them_hold_every_mark_so_far(live, tmp_path):
             found = await waiting_and_responses(tmp_path / str(done))
             assert found == (list(range(done + 1, 8)), kept)
 
+    asyncio.run(run())
+
+
+def test_a_backup_holds_the_marks_that_a_kill_left(tmp_path):
+    async def run():
+        queues = await loaded(live)
+        await deliver(queues, (await queue(queues, 2))[0], b"ACK")
+        shutil.copytree(live, folder.path / "messages", dirs_exist_ok=True)
+        await queues.file.close()
+        backup = tmp_path / "backup"
+        take_backup(folder, backup, with_key=False, wal_limit=2**30, report=lambda *_: None)
+        assert await waiting_and_responses(backup / "messages") == ([2], [(1, 2, b"ACK")])
+
+    (live := tmp_path / "live").mkdir()
+    (folder := DataFolder(tmp_path / "data")).create()
+    SqliteStore(folder).open("audit").close()
     asyncio.run(run())
 
 

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -37,6 +37,7 @@ def take_backup(
         time = datetime.now(UTC).isoformat(timespec="seconds")
         # The head goes first: one that is ahead of the log would look like tampering.
         _copy_plain(folder, target, [folder.audit_head, *[folder.key] * with_key])
+        _copy_marks(folder, target)
         _copy_databases(folder, target, wal_limit, report)
         beside = _message_files(folder)
         _copy_plain(folder, target, [it for it in beside if not it.name.endswith(_SQLITE_ENDINGS)])
@@ -63,6 +64,13 @@ def _databases(folder: DataFolder) -> list[Path]:
 def _copy_plain(folder: DataFolder, target: Path, paths: list[Path]) -> None:
     for path in filter(Path.exists, paths):
         list(files.copy(path, files.place_for(target, path.relative_to(folder.path))))
+
+
+def _copy_marks(folder: DataFolder, target: Path) -> None:
+    """Without those that a killed engine left, a restore would repeat a run of deliveries."""
+    for path in (folder.path / "messages").glob(f"*.db{mark_journal.ENDING}"):
+        with suppress(FileNotFoundError):  # a running engine has committed them
+            _copy_plain(folder, target, [path])
 
 
 def _copy_databases(folder: DataFolder, target: Path, wal_limit: int, report: Report) -> None:
