@@ -190,21 +190,25 @@ class Runners:
         computing = sum(not getattr(each.link.handler, "is_waiting", False) for each in self._all)
         # On a crowded machine each new runner slows the rest, so patience grows with their number.
         blocked = time.monotonic() - self._last_free >= _BLOCKED_SECONDS * computing
-        if blocked and len(self._all) < _MOST_RUNNERS and not self._growing.locked():
-            async with self._growing:
-                runner = await _Runner.start()
-                self._all.add(runner)
-                self._release(runner)
+        if blocked and not self._growing.locked():
+            await self._grow()
 
     async def _add_ready(self, plan: Plan) -> None:
         with suppress(UnavailableError):
+            await self._grow(plan)
+
+    async def _grow(self, plan: Plan | None = None) -> None:
+        async with self._growing:
+            if len(self._all) >= _MOST_RUNNERS:
+                return
             self._all.add(runner := await _Runner.start())
-            try:
+        try:
+            if plan:
                 await runner.load(plan)
-            except BaseException:
-                self._retire(runner)
-                raise
-            self._release(runner)
+        except BaseException:
+            self._retire(runner)
+            raise
+        self._release(runner)
 
     def _release(self, runner: _Runner) -> None:
         runner.link.handler = None
