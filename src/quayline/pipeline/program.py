@@ -9,6 +9,7 @@ from quayline.pipeline.nodes import compile_node, run_node
 from quayline.pipeline.order_keys import order_key
 from quayline.pipeline.outcomes import Incoming, Outcome, Output
 from quayline.pipeline.plan import Plan
+from quayline.records import Records
 from quayline.scripting.changes import starts_afresh
 from quayline.scripting.effects import Effects
 from quayline.scripting.sandbox import Sandbox
@@ -87,9 +88,9 @@ class Program:
             if step.next:
                 splits.append((own, [*step.next[::-1]]))
         discarded_by = None if outputs or failures else path[-1]
-        changes = effects.changes
+        changes = effects.changes or ()  # most messages have none, and this crosses quicker
         if only:  # a backfill must not feed other channels, or this one's source, a second time
-            changes = [each for each in changes if not starts_afresh(each)]
+            changes = Records(each for each in changes if not starts_afresh(each))
         log = effects.log_lines
         return Outcome(
             incoming.id, path, outputs, failures, discarded_by, log, changes, False, root, key

@@ -22,6 +22,7 @@ from quayline.pipeline.intake import Intake
 from quayline.pipeline.outcomes import Incoming, Outcome
 from quayline.pipeline.plan import Plan
 from quayline.pipeline.program import Program
+from quayline.records import Records
 from quayline.runtime.remote_world import RemoteWorld, Variables
 from quayline.runtime.trial_steps import TEST_MESSAGE_ID, TakenStep, take_step
 from quayline.runtime.wire import HEADER, PROGRESS, Kind, pack
@@ -82,7 +83,7 @@ class Runner:
     def run_batch(self, setting: Setting, batch: Sequence[Incoming]) -> list[Outcome]:
         """The outcomes of as many of the first messages as time allows, and at least of one."""
         program = self._take_up(setting)
-        outcomes, deadline = list[Outcome](), time.monotonic() + _BATCH_SECONDS
+        outcomes, deadline = Records[Outcome](), time.monotonic() + _BATCH_SECONDS
         courtesy = system.Courtesy()
         for incoming in batch:
             courtesy.give_way()

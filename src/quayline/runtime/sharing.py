@@ -12,6 +12,7 @@ from typing import NoReturn
 
 from quayline.errors import UnavailableError
 from quayline.pipeline.outcomes import Incoming, Outcome
+from quayline.records import Records
 from quayline.runtime.channel_context import ChannelContext
 from quayline.runtime.host import Host
 
@@ -40,7 +41,7 @@ class Sharing:
 
     async def run(self, batch: Sequence[Incoming], host: Host) -> list[Outcome]:
         """The outcomes of some of the first messages. Raises as `Host.run` does."""
-        first, *later = self._shares(batch)
+        first, *later = map(Records, self._shares(batch))
         ahead = [
             asyncio.create_task(host.run("run_batch", share, answering=_OutOfTurn(host)))
             for share in later

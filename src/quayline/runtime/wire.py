@@ -1,5 +1,6 @@
 """How the engine's own processes talk: pickles with a length, over a private socket pair."""
 
+import io
 import pickle
 import struct
 from enum import IntEnum
@@ -17,5 +18,11 @@ class Kind(IntEnum):
 
 
 def pack(kind: Kind, call_id: int, payload: Any) -> bytes:
-    data = pickle.dumps((kind.value, call_id, payload), pickle.HIGHEST_PROTOCOL)
-    return HEADER.pack(len(data)) + data
+    """Made in one buffer, since a payload may be many megabytes."""
+    packed = io.BytesIO()
+    packed.seek(HEADER.size)
+    pickle.dump((kind.value, call_id, payload), packed, pickle.HIGHEST_PROTOCOL)
+    size = packed.tell() - HEADER.size
+    packed.seek(0)
+    packed.write(HEADER.pack(size))
+    return packed.getvalue()

@@ -14,6 +14,7 @@ from quayline.documents.published import Globals
 from quayline.errors import InvalidError, LimitError
 from quayline.formats import Format, Message
 from quayline.limits import Limits
+from quayline.records import Records
 from quayline.scripting.changes import CacheWrite, Change, HandOver, LogLine, NewMessage
 from quayline.scripting.scope import Context, Scope, as_text
 from quayline.scripting.world import NO_KEY, World
@@ -57,7 +58,7 @@ class Effects:
         self.node = ""
         self.function: int | None = None
         self.log_lines: list[LogLine] = []
-        self.changes: list[Change] = []
+        self.changes: list[Change] = Records()
         self._limits = plan.limits
         self._watch = watch
         self._written: dict[str, str | None] = {}
@@ -121,22 +122,23 @@ class Effects:
             scope.root or scope.message_id,
             only=scope.only,
         )
-        self._add(NewMessage(body, scope.metadata, context.to_json(), self.node))
+        described = context.to_json()
+        self._add(NewMessage(body, scope.metadata, described, self.node), len(described))
 
     def add_inbound(self, scope: Scope, body: bytes, message_format: Format[Any]) -> None:
         context = _naming_format(self.plan.name_of(message_format))
-        self._add(NewMessage(body, scope.metadata, context))
+        self._add(NewMessage(body, scope.metadata, context), len(context))
 
     def hand_over(self, channel_id: str, message: Message) -> None:
         self.world.check_channel(channel_id)
         self._add(HandOver(channel_id, message.format.name, message.to_bytes()))
 
-    def _add(self, new: NewMessage | HandOver) -> None:
+    def _add(self, new: NewMessage | HandOver, context_size: int = 0) -> None:
         self._new_messages += 1
         if self._new_messages > (most := self._limits.spawned_messages):
             cause = f"one message may give rise to {most:,} others at most"
             raise LimitError(cause, remedy="split it in two steps, or raise limits.spawnedMessages")
-        self._count(len(new.body) + len(getattr(new, "context", "")))
+        self._count(len(new.body) + context_size)
         self.changes.append(new)
 
     def _count(self, size: int) -> None:
