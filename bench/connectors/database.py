@@ -52,7 +52,9 @@ class _Marked(_Table, In):
     loads: ClassVar = {"small": (SMALL, 3000), "large": (LARGE, 20)}
 
     def start(self) -> None:
-        self.settings = self.create() | {
+        settings = self.create()
+        self.database.sql(f"CREATE INDEX {self.table}_unsent ON {self.table} (sent, id)")
+        self.settings = settings | {
             "query": f"SELECT id, body FROM {self.table} WHERE sent = 0 ORDER BY id",
             "mark": f"UPDATE {self.table} SET sent = 1 WHERE id = :id",
             "messageColumn": "body",

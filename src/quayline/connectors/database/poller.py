@@ -6,7 +6,7 @@ from typing import Any
 
 from quayline.connections.base import Query
 from quayline.connectors.base import Inbox
-from quayline.connectors.database.rows import Row, as_message
+from quayline.connectors.database.rows import Row, as_messages
 from quayline.connectors.database.settings import DatabaseSourceSettings
 from quayline.connectors.polling import Polling
 from quayline.errors import InvalidError, LimitError
@@ -56,6 +56,5 @@ class Poller(Polling):
                 size = max(size // 4, 1)
 
     async def store(self, rows: Sequence[Row], bookmarks: Mapping[str, Any]) -> None:
-        column, message_format = self.settings.message_column, self.inbox.format
-        messages = [as_message(row, column, message_format) for row in rows]
+        messages = as_messages(rows, self.settings.message_column, self.inbox.format)
         await self.inbox.store(messages, {}, bookmarks)

@@ -4,6 +4,9 @@ import base64
 import hashlib
 import json
 import marshal
+from collections.abc import Iterable, Sequence
+from functools import partial
+from operator import itemgetter
 from typing import Any
 
 from quayline.errors import InvalidError
@@ -38,11 +41,14 @@ def name_of(row: Row, column: str) -> str:
     raise InvalidError(f"the query gives no column named {name}", remedy="add it to the SELECT")
 
 
-def as_message(row: Row, column: str | None, message_format: Format[Any]) -> bytes:
-    value = _JSON.encode(row) if column is None else value_of(row, column)
-    if isinstance(value, bytes):
-        return value
-    text = "" if value is None else str(value)
-    if isinstance(message_format, TextFormat):
-        return message_format.from_sample(text)
-    return charsets.encode(text, "utf-8")
+def as_messages(
+    rows: Sequence[Row], column: str | None, message_format: Format[Any]
+) -> list[bytes]:
+    """The rows are of one query."""
+    if column is None or not rows:
+        values: Iterable[Any] = map(_JSON.encode, rows)
+    else:
+        values = map(itemgetter(name_of(rows[0], column)), rows)
+    is_text = isinstance(message_format, TextFormat)
+    encode = message_format.from_sample if is_text else partial(charsets.encode, encoding="utf-8")
+    return [it if type(it) is bytes else encode("" if it is None else str(it)) for it in values]

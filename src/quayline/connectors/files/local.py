@@ -40,9 +40,11 @@ class LocalFiles(FileSystem):
                 page = {}
                 for entry in some:
                     if wanted(entry.name) and entry.is_file(follow_symlinks=False):
-                        with suppress(FileNotFoundError):
+                        try:
                             status = entry.stat(follow_symlinks=False)
-                            page[entry.name] = Version(status.st_mtime_ns, status.st_size)
+                        except FileNotFoundError:
+                            continue
+                        page[entry.name] = Version(status.st_mtime_ns, status.st_size)
                 yield page
 
     def read(self, path: str, size: int) -> Iterator[bytes]:
