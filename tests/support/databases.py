@@ -184,7 +184,8 @@ class Postgres(Server):
         return f"postgresql://{login}@127.0.0.1:{self.port}/{name}"
 
     def _program(self, name):
-        return program(name, *sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True))
+        debians = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
+        return shutil.which(name) or program(name, *debians)
 
     def _create(self):
         self._write("password", self.password)
