@@ -312,7 +312,7 @@ def test_a_frame_that_looks_plain_is_one_message_that_parses(pieces):
     frame = b"MSH|^~\\&|" + b"".join(pieces)
     if configured("hl7").is_plain(frame):
         configured("hl7").parse(frame)
-    assert configured("hl7").members_of(frame) == list(configured("hl7").split([frame]))
+        assert list(configured("hl7").split([frame])) == [frame]
 
 
 @settings(max_examples=300)

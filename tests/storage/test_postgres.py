@@ -8,7 +8,7 @@ import pytest
 
 from quayline.errors import InvalidError
 from quayline.pipeline.outcomes import Outcome, Output
-from quayline.storage.database import FencedError, StorageError, migrations
+from quayline.storage.database import FencedError, Guard, StorageError, migrations
 from quayline.storage.postgres.server import AwayError, Server
 from quayline.storage.postgres.store import PostgresStore
 from quayline.storage.queues import Delivery, Queues
@@ -88,16 +88,36 @@ def test_a_crash_keeps_what_was_synced_and_nothing_lost_is_vouched_for_or_marked
 def test_a_writer_that_was_replaced_writes_nothing_and_its_guard_keeps_it_out(postgres):
     async def work(store):
         former = await loaded(store)
-        former.file.guard = ("SELECT FROM quayline.require(?)", (True,))
+        former.file.guard = Guard("?", (True,))
         await former.append([arrival(b"before")], {})
         present = await loaded(store)
         with pytest.raises(FencedError):
             await former.append([arrival(b"late")], {})
-        former.file.guard = ("SELECT FROM quayline.require(?)", (False,))
+        former.file.guard = Guard("?", (False,))
         with pytest.raises(FencedError):
             await former.append([arrival(b"later")], {})
         await present.append([arrival(b"after")], {})
         assert await bodies(present) == [b"before", b"after"]
+
+    run(postgres.new_database(), work)
+
+
+@pytest.mark.parametrize("lost", ["token", "lease"])
+def test_a_writer_without_the_right_marks_nothing(postgres, lost):
+    async def work(store):
+        former = await loaded(store)
+        await former.append([arrival(b"one")], {})
+        await former.record(routed(await former.next_inbound(9)), "1")
+        sent = await former.next_outbound("out")
+        if lost == "token":
+            await loaded(store)
+        else:
+            former.file.guard = Guard("?", (False,))
+        with pytest.raises(FencedError):
+            await former.settle(sent, Delivery(b"ACK"), 1, {}, former.loads)
+        present = await loaded(store)
+        assert await present.next_outbound("out") == sent
+        assert await present.read("SELECT body FROM responses") == []
 
     run(postgres.new_database(), work)
 

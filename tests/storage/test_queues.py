@@ -9,7 +9,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from quayline.pipeline.outcomes import Outcome, Output
-from quayline.scripting.changes import CacheWrite
+from quayline.scripting.changes import CacheWrite, NewMessage
 from quayline.storage.queues import Queues
 from quayline.storage.store import store_of
 from quayline.storage.stored_messages import Filter, StoredMessages
@@ -110,6 +110,27 @@ def test_a_long_queue_is_searched_from_the_newest_message_with_the_same_result(
         wanted = Filter(queue="inbound")
         assert stored.ids_below(99, wanted) == looked_at
         assert [each.id for each in stored.summaries(looked_at, wanted)] == [4, 3, 2]
+
+
+SIZES = st.lists(st.sampled_from([0, 10, 200_000, 600_000]), max_size=4)
+
+
+@settings(max_examples=25)
+@given(st.lists(st.tuples(SIZES, st.integers(1, 5), st.booleans()), max_size=6))
+def test_routing_gets_the_stored_queue_whatever_part_of_it_is_in_memory(store, steps):
+    stored = """SELECT id, metadata, context, body FROM inbound JOIN messages ON id = message_id
+        ORDER BY id"""
+
+    async def work(queues):
+        for sizes, most, adds_another in steps:
+            await queues.append([arrival(bytes(size)) for size in sizes], {})
+            batch, waiting = await queues.next_inbound(most), await queues.read(stored)
+            assert batch == waiting[: max(len(batch), 1)][:most]
+            added = [NewMessage(b"added", '{"a": "b"}', "{}")] * adds_another
+            await queues.record([Outcome(it.id, ["source"], changes=added) for it in batch], "1")
+
+    store.remove_channel("tail")
+    with_queues(store, "tail", work)
 
 
 def test_large_messages_are_read_a_few_at_a_time(store):

@@ -68,10 +68,6 @@ class Format(ABC, Generic[OptionsT]):
         """Whether a quick look shows one message, which will parse. False proves nothing."""
         return False
 
-    def members_of(self, frame: bytes) -> list[bytes]:
-        """What `split` gives of bytes that are all at hand."""
-        return [frame] if self.is_plain(frame) else list(self.split([frame]))
-
     def read_all(self, data: bytes, path: str, *, as_nodes: bool = False) -> list[str]:
         """What a path matches in each message of a file, in order, or else in its envelope."""
 

@@ -24,9 +24,9 @@ from quayline.runtime.resources import Environment, Resources
 from quayline.runtime.search import Searches
 from quayline.runtime.trials import Trials
 from quayline.runtime.workers import LocalWorkers, Workers
-from quayline.storage.cluster import Guard, leader_guard
+from quayline.storage.cluster import leader_guard
 from quayline.storage.configuration import Configuration
-from quayline.storage.database import FencedError, StorageError
+from quayline.storage.database import FencedError, Guard, StorageError
 from quayline.storage.folder import DataFolder
 from quayline.storage.store import store_of
 
@@ -137,7 +137,7 @@ class Engine:
         try:
             with self.configuration.database:
                 if guard := self.guard:
-                    self.configuration.database.run(*guard)
+                    self.configuration.database.run(guard.statement, guard.parameters)
                 yield
         except StorageError as error:
             if self.node:

@@ -32,7 +32,7 @@ def take_in(message_format: Format[Any], frame: bytes) -> Intake:
     if message_format.is_plain(frame):
         return Intake([Member(frame)], Receipt(True, message_format.acknowledge(frame, None)))
     try:
-        bodies = message_format.members_of(frame)
+        bodies = list(message_format.split([frame]))
     except QuaylineError as error:
         return refused(message_format, frame, error)
     if len(bodies) == 1 and bodies[0].strip() == frame.strip():

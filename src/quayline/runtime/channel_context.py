@@ -13,6 +13,9 @@ from quayline.runtime.replies import Replies
 from quayline.runtime.services import ChannelServices
 from quayline.storage.queues import Queues
 
+LARGEST_PARCEL = 64
+"""Its receiver stores the stamps of two such with each one."""
+
 
 class Item(NamedTuple):
     stamp: str

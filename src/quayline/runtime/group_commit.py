@@ -59,7 +59,7 @@ class GroupCommit:
                 if not synced.done():
                     synced.set_exception(error) if error else synced.set_result(None)
             self._context.wake()
-            if self._requests:
+            if self._requests or len(requests) > 1:
                 await self._gather(len(requests) + len(self._requests))
         self._writer = None
 
@@ -103,7 +103,7 @@ class GroupCommit:
             if waiters is not None and not synced.done():
                 for arrival, numbers in zip(arrivals, ids[at:], strict=False):
                     waiters.append([self._context.replies.expect(number) for number in numbers])
-                    for member, waiter in zip(arrival.members, waiters[-1], strict=True):
+                    for member, waiter in zip(arrival.members or (), waiters[-1], strict=True):
                         if member.failure:
                             waiter.set_result((None, member.failure))
             at += len(arrivals)

@@ -5,7 +5,6 @@ import json
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from http import HTTPStatus
@@ -18,20 +17,20 @@ from quayline.errors import InvalidError, LimitError, QuaylineError, Unavailable
 from quayline.formats import Format
 from quayline.pipeline.failures import Failure
 from quayline.pipeline.intake import Intake, Member, failed, joined, receipt_for, take_in
-from quayline.runtime.channel_context import ChannelContext, Item, Parcel
+from quayline.runtime.channel_context import LARGEST_PARCEL, ChannelContext, Item, Parcel
 from quayline.runtime.group_commit import GroupCommit, Waiters
 from quayline.runtime.host import Host
 from quayline.runtime.runners import Deaths, RunnerDiedError
 from quayline.runtime.schedule import run_alone
 from quayline.runtime.timetable import POLLING, Timetable
-from quayline.storage.queues import BATCH_COUNT, Arrival, NodeStates
+from quayline.storage.queues import Arrival, NodeStates
 from quayline.storage.writes import HAND_OVER
 
 log = logging.getLogger(__name__)
 
 _LARGEST_PARSED_HERE = 2 * 1024 * 1024
 _NO_REPLY = b""
-_STAMPS_KEPT = 2 * BATCH_COUNT
+_STAMPS_KEPT = 2 * LARGEST_PARCEL
 """More than a parcel's, since resubmitted messages can go ahead of its repeat."""
 
 
@@ -97,7 +96,7 @@ class ChannelInbox:
                 marks = {}
             else:
                 described = _as_json(*metadata.items())
-                arrivals += (Arrival(body, described, [Member(body)]) for body in messages)
+                arrivals += [Arrival(body, described) for body in messages]
         if arrivals or marks:
             await self.commits.add(arrivals, {SOURCE: marks})
 
@@ -242,12 +241,10 @@ class ChannelInbox:
 
 
 def _members(message_format: Format[Any], chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """Most files come in one chunk, and a format has a quicker way with bytes that are at hand."""
-    first, members = list(islice(chunks, 2)), None
-    if len(first) == 1:
-        with suppress(QuaylineError):  # a stream gives the members before the fault, too
-            members = message_format.members_of(first[0])
-    yield from members or message_format.split(chain(first, chunks))
+    """Most files are one plain message, which is quicker to recognise than to split."""
+    first = list(islice(chunks, 2))
+    is_plain = len(first) == 1 and message_format.is_plain(first[0])
+    yield from first if is_plain else message_format.split(chain(first, chunks))
 
 
 @lru_cache(maxsize=256)

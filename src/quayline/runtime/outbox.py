@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from enum import StrEnum
 from itertools import takewhile
 from typing import Any
@@ -16,12 +17,12 @@ from quayline.expressions.cron import first_after
 from quayline.pipeline.failures import Facts, Failure, FailureKind
 from quayline.pipeline.order_keys import are_comparable
 from quayline.pipeline.outcomes import Outcome
-from quayline.runtime.channel_context import ChannelContext
+from quayline.runtime.channel_context import LARGEST_PARCEL, ChannelContext
 from quayline.runtime.chore import Chore
 from quayline.runtime.lane import Lane
 from quayline.runtime.schedule import Timer
 from quayline.scripting.scope import Context
-from quayline.storage.queues import Delivery, Queued
+from quayline.storage.queues import BATCH_COUNT, Delivery, Queued
 from quayline.storage.writes import HAND_OVER
 
 log = logging.getLogger(__name__)
@@ -188,7 +189,8 @@ class Outbox:
             return False
         if batching:
             return await self._deliver_batch(batching)
-        waiting = await self._queues.next_outbound(self.node, lanes)
+        most = LARGEST_PARCEL if self._is_hand_over else BATCH_COUNT
+        waiting = await self._queues.next_outbound(self.node, lanes, most)
         self._rewinds_seen = self._queues.rewinds
         if lanes == 1:
             await self._deliver_in_order(self._lane(0), waiting)
@@ -252,18 +254,16 @@ class Outbox:
         self, lane: Lane, changes: dict[str, Any], *, more_follow: bool = False
     ) -> Delivery:
         assert lane.unsettled
-        sent, settings = lane.unsettled[0], self._settings
-        if settings.response_script is not None:
-            with self._context.host() as host:
-                delivery = self._with_hold(await lane.judge(host))
-                await self._mark(sent, delivery, lane.attempts, changes, self._loads_seen)
-        elif (delivery := await lane.judge(None)).failure or self._rejected_in_a_row:
-            delivery = self._with_hold(delivery)
-            await self._mark(sent, delivery, lane.attempts, changes, self._loads_seen)
-        else:  # it changes nothing that lanes share
-            await self._queues.settle(
-                sent, delivery, lane.attempts, changes, self._loads_seen, more_follow=more_follow
-            )
+        sent, has_script = lane.unsettled[0], self._settings.response_script is not None
+        with self._context.host() if has_script else nullcontext() as host:
+            delivery, loads = await lane.judge(host), self._loads_seen
+            if has_script or delivery.failure or self._rejected_in_a_row:
+                delivery = self._with_hold(delivery)
+                await self._mark(sent, delivery, lane.attempts, changes, loads)
+            else:  # it changes nothing that lanes share
+                await self._queues.settle(
+                    sent, delivery, lane.attempts, changes, loads, more_follow=more_follow
+                )
         lane.unsettled, lane.attempts = None, 0
         if delivery.outcome:
             self._context.wake()

@@ -145,7 +145,7 @@ class Rework:
                 writes.rows["DELETE FROM backfill WHERE message_id = ?"].append((message_id,))
                 if metadata is not None:  # else it was pruned just before the backfill began
                     copied = Context.of(context)._replace(only=self._job["to"]).to_json()
-                    writes.enqueue(writes.add_message(message_id, metadata, copied, body))
+                    writes.add_inbound(message_id, metadata, copied, body)
             await writes.commit()
         self._left -= len(rows)
         return len(rows)

@@ -4,10 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from quayline.errors import InvalidError
-from quayline.storage.database import Row
-
-Guard = tuple[str, Row]
-"""A statement that fails its transaction with `FencedError`, unless the writer has the right."""
+from quayline.storage.database import Guard
 
 CHANGES = "quayline_cluster"
 """What to LISTEN to, so as to hear of a change before the next heartbeat."""
@@ -52,12 +49,12 @@ def mixed_releases(theirs: str, ours: str) -> InvalidError:
 
 def lease_guard(channel_id: str, fence: int) -> Guard:
     held = "SELECT 1 FROM quayline.leases WHERE channel_id = ? AND fence = ?"
-    return f"SELECT FROM quayline.require(EXISTS ({held}))", (channel_id, fence)
+    return Guard(f"EXISTS ({held})", (channel_id, fence))
 
 
 def leader_guard(term: int | None) -> Guard:
     """For a change to what runs. A command on a stopped node has no term, and needs all stopped."""
     if term is None:
         running = f"SELECT 1 FROM quayline.nodes WHERE {IS_CONNECTED}"
-        return f"SELECT FROM quayline.require(NOT EXISTS ({running}))", ()
-    return f"SELECT FROM quayline.require({TERM_STANDS.format('?')})", (term,)
+        return Guard(f"NOT EXISTS ({running})", ())
+    return Guard(TERM_STANDS.format("?"), (term,))

@@ -104,11 +104,26 @@ class Mark(NamedTuple):
         return node, rank, output_id, output_id, time, accepted, attempts, response
 
 
+class Guard(NamedTuple):
+    """What holds while a node of a cluster has the right to write."""
+
+    condition: str
+    parameters: Row
+
+    @property
+    def statement(self) -> str:
+        """Fails its transaction with `FencedError` if the condition does not hold."""
+        return f"SELECT FROM quayline.require({self.condition})"
+
+
+UNGUARDED = Guard("TRUE", ())
+
+
 class ChannelFile(Protocol):
     """A channel's tables as their one writer uses them, never blocking the event loop for long."""
 
-    guard: tuple[str, Row] | None
-    """A statement that raises if this process may not write. Only PostgreSQL has use for one."""
+    guard: Guard
+    """Only PostgreSQL has use for one."""
     is_lost: bool
     """What is stored may not be what the writer remembers, until `claim`."""
 

@@ -19,7 +19,7 @@ import apsw
 from quayline import system
 from quayline.connections.threads import in_thread
 from quayline.storage.bulk import in_bulk
-from quayline.storage.database import MARKING, Mark, Row, Statements, StorageError
+from quayline.storage.database import MARKING, UNGUARDED, Mark, Row, Statements, StorageError
 from quayline.storage.mark_journal import MarkJournal
 from quayline.storage.sqlite import SqliteDatabase
 
@@ -36,7 +36,7 @@ _SECONDS_IN_JOURNAL = 0.05
 
 class MessageFile:
     def __init__(self, path: Path) -> None:
-        self.guard: tuple[str, Row] | None = None
+        self.guard = UNGUARDED
         self.is_lost = False
         self._path = path
         self._database: SqliteDatabase | None = None

@@ -11,12 +11,12 @@ from quayline.pipeline.failures import Failure
 from quayline.pipeline.intake import Member
 from quayline.pipeline.outcomes import Incoming, Outcome, Output
 from quayline.storage.database import MARKING, ChannelFile, Mark, Row, StorageError
+from quayline.storage.inbound_tail import BATCH_BYTES
 from quayline.storage.pruning import PRUNING
 from quayline.storage.reruns import Reruns
 from quayline.storage.writes import APART, Counts, Writes
 
-BATCH_COUNT = 64
-_BATCH_BYTES = 512 * 1024
+BATCH_COUNT = 256
 _MOST_RESPONSES_KEPT = 20
 _INCOMING = "SELECT id, metadata, context, body FROM"
 _AS_EDITED = "SELECT id, metadata, context, coalesce(edits.body, messages.body) AS body FROM"
@@ -45,7 +45,8 @@ class Arrival(NamedTuple):
 
     frame: bytes
     metadata: str
-    members: Sequence[Member]
+    members: Sequence[Member] | None = None
+    """None if its source has split it off already."""
     outcome: Outcome | None = None
 
 
@@ -159,7 +160,9 @@ class Queues:
         """Spawned messages while there are any, then resubmitted ones, then new ones."""
         async with self.turn():
             queue = self._taken_from = self._first_queue
-            rows = await self.file.read(_NEXT[queue], (most,), _BATCH_BYTES)
+            if queue == "inbound" and len(tail := self.counts.inbound_tail) == self.counts.inbound:
+                return tail.first(most)
+            rows = await self.file.read(_NEXT[queue], (most,), BATCH_BYTES)
         return list(map(Incoming._make, rows))
 
     async def record(self, outcomes: Sequence[Outcome], revision: str) -> bool:
@@ -183,8 +186,10 @@ class Queues:
             writes.add_effects(outcome.message_id, outcome)
             await writes.commit()
 
-    async def next_outbound(self, node: str, lanes: int = 1) -> list[Queued]:
-        """The first outputs, but for those behind a held key or a resubmitted message."""
+    async def next_outbound(
+        self, node: str, lanes: int = 1, most: int = BATCH_COUNT
+    ) -> list[Queued]:
+        """The first outputs, `most` for each lane, but none behind a held key or a rerun."""
         statement = f"""{_QUEUED} outbound CROSS JOIN outputs ON id = output_id
             WHERE outbound.node = ?1 AND outbound.rank <= ?3 AND outbound.order_key NOT IN
                 (SELECT held_key FROM errors WHERE node = ?1 AND held_key IS NOT NULL)
@@ -192,8 +197,8 @@ class Queues:
         async with self.turn() as writes:
             may_be_overtaking = self.counts.reruns or self.counts.spawned
             last = (may_be_overtaking and await writes.one(_FIRST_UNROUTED_RANK)) or _NO_BOUND
-            wanted = (node, BATCH_COUNT * lanes, last)
-            rows = await self.file.read(statement, wanted, _BATCH_BYTES * lanes)
+            wanted = (node, most * lanes, last)
+            rows = await self.file.read(statement, wanted, BATCH_BYTES * lanes)
         return list(map(Queued._make, rows))
 
     async def awaits_rerun(self, node: str) -> bool:
@@ -371,17 +376,16 @@ async def _counted(file: ChannelFile) -> Counts:
 
 def _add_arrival(writes: Writes, arrival: Arrival) -> list[int]:
     frame, metadata, members, outcome = arrival
+    if members is None:
+        return [writes.add_inbound(None, metadata, "", frame)]
     is_own_member = len(members) == 1 and members[0].body == frame
-    if is_own_member and not (outcome or members[0].failure or members[0].outcome):
-        writes.enqueue(number := writes.add_message(None, metadata, members[0].context, frame))
-        return [number]
-    parent = None if is_own_member else writes.add_message(None, metadata, "", frame)
-    ids = [writes.add_message(parent, metadata, each.context, each.body) for each in members]
-    for number, member in zip(ids, members, strict=True):
-        if member.failure:
-            writes.add_error(number, None, member.failure)
+    parent, ids = None if is_own_member else writes.add_message(None, metadata, "", frame), []
+    for body, failure, context, _ in members:
+        if failure:
+            ids.append(writes.add_message(parent, metadata, context, body))
+            writes.add_error(ids[-1], None, failure)
         else:
-            writes.enqueue(number)
+            ids.append(writes.add_inbound(parent, metadata, context, body))
     if outcome:
         writes.add_effects(parent or ids[0], outcome)
     for number, member in zip(ids, members, strict=True):

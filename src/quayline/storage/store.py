@@ -6,8 +6,7 @@ from typing import Protocol
 
 from quayline import system
 from quayline.storage import mark_journal
-from quayline.storage.cluster import Guard
-from quayline.storage.database import ChannelFile, Database
+from quayline.storage.database import ChannelFile, Database, Guard
 from quayline.storage.folder import DataFolder, write_privately
 from quayline.storage.message_file import MessageFile
 from quayline.storage.sqlite import SqliteDatabase

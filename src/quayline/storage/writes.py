@@ -12,6 +12,7 @@ from quayline.pipeline.failures import Failure
 from quayline.pipeline.outcomes import Outcome, Output
 from quayline.scripting.changes import CacheWrite, HandOver, NewMessage, Reply
 from quayline.storage.database import ChannelFile, Row
+from quayline.storage.inbound_tail import InboundTail
 
 HAND_OVER = "@"
 """Starts the name of the queue for `qie.sendToChannelQueue`, which no node's id can."""
@@ -19,6 +20,7 @@ HAND_OVER = "@"
 APART = '{"after": "@"}'
 """The context of a hand-over that a script outside the graph made, which no rerun makes again."""
 
+_ADD_MESSAGE = "INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?)"
 _ADD_TOTAL = """INSERT INTO totals VALUES (?, ?, ?)
     ON CONFLICT (name, node) DO UPDATE SET count = totals.count + excluded.count"""
 _ADD_ERROR = """INSERT INTO errors
@@ -44,6 +46,7 @@ class Counts:
     waiting: Counter[str] = field(default_factory=Counter)
     errors: Counter[tuple[str, str]] = field(default_factory=Counter)
     """By kind and node."""
+    inbound_tail: InboundTail = field(default_factory=InboundTail)
 
     @property
     def unrouted(self) -> int:
@@ -66,6 +69,7 @@ class Writes:
         self._counts = counts
         self._message, self._output = counts.received, counts.last_output
         self._first_spawned = counts.first_spawned
+        self._enqueued: list[Row] = []
         self._cache: dict[str, CacheWrite] = {}
 
     async def one(self, statement: str, parameters: Row = ()) -> Any:
@@ -76,12 +80,15 @@ class Writes:
     def add_message(self, parent: int | None, metadata: str, context: str, body: bytes) -> int:
         self._message += 1
         row = (self._message, self.now, parent, metadata, context, body)
-        self.rows["INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?)"].append(row)
+        self.rows[_ADD_MESSAGE].append(row)
         return self._message
 
-    def enqueue(self, message_id: int) -> None:
+    def add_inbound(self, parent: int | None, metadata: str, context: str, body: bytes) -> int:
+        message_id = self.add_message(parent, metadata, context, body)
+        self._enqueued.append(self.rows[_ADD_MESSAGE][-1])
         self.rows["INSERT INTO inbound VALUES (?)"].append((message_id,))
         self.inbound += 1
+        return message_id
 
     def add_output(self, message_id: int, output: Output, rank: int, key: int) -> None:
         self._output += 1
@@ -120,7 +127,7 @@ class Writes:
         for change in outcome.changes:
             match change:
                 case NewMessage(body, metadata, context, None):
-                    self.enqueue(self.add_message(message_id or None, metadata, context, body))
+                    self.add_inbound(message_id or None, metadata, context, body)
                 case NewMessage(body, metadata, context, node):
                     child = self.add_message(message_id, metadata, context, body)
                     self.rows["INSERT INTO spawned VALUES (?, ?, ?)"].append(
@@ -167,6 +174,7 @@ class Writes:
         counts.last_output += numbered[1]
         counts.first_spawned += spawned
         counts.inbound += self.inbound
+        counts.inbound_tail.follow(self._enqueued, counts.inbound)
         counts.spawned += self.spawned
         counts.reruns += self.reruns
         counts.discarded += sum(self.discarded.values())

@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from math import inf
 from typing import cast
 
 from quayline import system
+from quayline.connections.alarm import Alarm
 from quayline.connections.door import SECONDS_BETWEEN_LOOKS, Pace
 from quayline.limits import KIB
 
@@ -35,8 +37,7 @@ class Connection(asyncio.Protocol):
         self._unread_size = 0
         self._is_interrupted = False
         self._change: asyncio.Future[bool] | None = None
-        self._alarm: asyncio.TimerHandle | None = None
-        self._deadline = self._alarm_at = inf
+        self._alarm = Alarm(partial(self._wake, is_in_time=False))
 
     async def read(self, deadline: float | None = None) -> bytes:
         """Empty at the end. Raises `TimeoutError` at `deadline`, by `clock`, or on `interrupt`."""
@@ -114,7 +115,7 @@ class Connection(asyncio.Protocol):
 
     def connection_lost(self, error: Exception | None) -> None:
         self.has_ended, self.error, self.is_congested = True, error, False
-        self._set_alarm(inf)
+        self._alarm.stop()
         self._wake()
 
     def pause_writing(self) -> None:
@@ -125,24 +126,10 @@ class Connection(asyncio.Protocol):
         self._wake()
 
     async def _await_change(self, deadline: float) -> None:
-        """One alarm serves many waits, since setting one costs as much as a small frame."""
-        self._change, self._deadline = self._loop.create_future(), deadline
-        if deadline < self._alarm_at:
-            self._set_alarm(deadline)
+        self._change = self._loop.create_future()
+        self._alarm.set(deadline)
         if not await self._change:
             raise TimeoutError
-
-    def _set_alarm(self, at: float) -> None:
-        if self._alarm:
-            self._alarm.cancel()
-        self._alarm_at = at
-        self._alarm = self._loop.call_at(at, self._ring) if at < inf else None
-
-    def _ring(self) -> None:
-        is_due = self._deadline <= self._alarm_at
-        self._set_alarm(inf if is_due else self._deadline)
-        if is_due:
-            self._wake(is_in_time=False)
 
     def _wake(self, is_in_time: bool = True) -> None:
         if self._change and not self._change.done():

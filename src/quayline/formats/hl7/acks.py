@@ -69,9 +69,9 @@ def acknowledge(start: str, refusal: QuaylineError | None) -> str:
     """The answer to the message that begins with `start`, or empty text if none is due."""
     syntax, header = header_fields(start) or (STANDARD, _UNREADABLE_HEADER)
     field, component = syntax.field, syntax.inner[0]
-    kind, _, event = header[9].partition(component)
+    event = header[9].partition(component)[2]
     code = "AR" if refusal else "AA"
-    if kind == "ACK":
+    if _is_ack(syntax, header):
         if header[15].strip().upper() not in (_ON_ERROR if refusal else _ON_SUCCESS):
             return ""
         code = "CE" if refusal else "CA"

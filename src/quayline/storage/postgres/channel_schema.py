@@ -12,21 +12,22 @@ from quayline.connections.threads import in_thread
 from quayline.storage.bulk import in_bulk
 from quayline.storage.database import (
     MARKING,
+    UNGUARDED,
     FencedError,
+    Guard,
     Mark,
     Row,
     Statements,
     StorageError,
     migrations,
 )
-from quayline.storage.postgres.dialect import limited
+from quayline.storage.postgres.dialect import as_one, limited
 from quayline.storage.postgres.pools import Pool
 from quayline.storage.postgres.schema import VERSION
 from quayline.storage.postgres.server import SECONDS_TO_ANSWER, AwayError
 from quayline.storage.postgres.session import COMMON, DURABLY, ONCE, Part, Step
 
-_MARKING_AS_ONE = "WITH gone AS ({}) {}".format(*MARKING.split(";"))
-_ENTER = "SELECT FROM quayline.enter(?, ?, ?)"
+_ENTER = "SELECT WHERE quayline.enter(?, ?, ?, {})"
 _CLAIM = "SELECT FROM quayline.claim(?, ?, ?)"
 # A commit waits only if its transaction wrote to the log, which locking a row does.
 _WRITE_TO_LOG = "SELECT FROM quayline.parts WHERE name = ? FOR KEY SHARE"
@@ -38,12 +39,12 @@ _SECONDS_TO_SCAN = 120
 
 class ChannelSchema:
     def __init__(self, pool: Pool, part: Part, migrate: Callable[[], object]) -> None:
-        self.guard: tuple[str, Row] | None = None
+        self.guard = UNGUARDED
         self.is_lost = True
         self._pool = pool
         self._part = part
         self._migrate = migrate
-        self._entering: Step = (_ENTER, [(part.schema, part.lock_id, 0)])
+        self._claimed: Row = (part.schema, part.lock_id, 0)
         self._syncing: list[Step] = [DURABLY, (_WRITE_TO_LOG, [(part.schema,)])]
         self._turn = asyncio.Lock()
         self._bytes: int | None = None
@@ -53,12 +54,13 @@ class ChannelSchema:
         versions = await self._pool.transact(COMMON, [(VERSION, [(self._part.schema,)])])
         if versions != [(len(migrations("messages")),)]:
             await in_thread(self._migrate)
-        claim = [(self._part.schema, self._part.lock_id, secrets.randbits(63))]
+        claim = (self._part.schema, self._part.lock_id, secrets.randbits(63))
+        guarding = (self.guard.statement, [self.guard.parameters])
         # The guard also runs last, in case this process was frozen on the way.
-        steps = [*self._guarding, (_CLAIM, claim), *self._guarding]
+        steps = [guarding, (_CLAIM, [claim]), guarding]
         # It syncs, since the writer is about to rely on all that it finds.
         await self._pool.transact(self._part, [*steps, *self._syncing])
-        self._entering, self.is_lost = (_ENTER, claim), False
+        self._claimed, self.is_lost = claim, False
 
     async def take_turn(self) -> None:
         await self._turn.acquire()
@@ -69,7 +71,7 @@ class ChannelSchema:
     async def read(self, statement: str, parameters: Row = (), size: int = 0) -> list[Row]:
         step = (limited(statement, size) if size else statement, [parameters])
         seconds = _SECONDS_TO_SCAN if "count(*)" in statement else SECONDS_TO_ANSWER
-        rows = await self._transact([step], seconds)
+        rows = await self._transact([self._entering(), step], seconds)
         return [row[:-1] for row in rows] if size else rows
 
     async def glance(self, statement: str, parameters: Row = ()) -> list[Row]:
@@ -81,29 +83,37 @@ class ChannelSchema:
             steps = [(_weighing(statement), rows) for statement, rows in steps]
         if not steps:
             return
-        freed = await self._transact([*self._guarding, *steps], is_write=True)
+        freed = await self._transact([self._entering(self.guard), *steps], is_write=True)
         if self._bytes is not None:
             bodies = (row[-1] for rows in statements.values() for row in rows)
             self._bytes += sum(len(each) + _ROW_BYTES for each in bodies if type(each) is bytes)
             self._bytes -= sum(size for size, *_ in freed if type(size) is int)
 
     async def mark(self, marks: Sequence[Mark], *, more_follow: bool) -> None:
-        """It numbers and reads nothing, so it may run beside another's turn."""
-        await self.write({_MARKING_AS_ONE: [mark.row() for mark in marks]})
+        """It numbers and reads nothing, so it may run beside another's turn.
+
+        It is one statement, since a lane waits for it and each further one takes time.
+        """
+        entering, [right] = self._entering(self.guard)
+        step = as_one("messages", MARKING, entering), [mark.row() + right for mark in marks]
+        await self._transact([step], is_write=True)
+        if self._bytes is not None:
+            self._bytes += sum(len(mark.response) + _ROW_BYTES for mark in marks)
 
     async def sync(self) -> None:
-        entering = self._entering
+        claimed = self._claimed
         try:
-            await self._transact(self._syncing)
+            await self._transact([self._entering(), *self._syncing])
         except BaseException:
-            self.is_lost |= entering is self._entering
+            self.is_lost |= claimed is self._claimed
             raise
 
     async def used_bytes(self) -> int:
         """Tables do not shrink when rows go, so bodies are added up once and then kept in step."""
         if self._bytes is None:
             sums = [f"SELECT CAST(sum({_WEIGHT}) AS INTEGER) FROM {it}" for it in _WIDE_TABLES]
-            rows = await self._transact([(each, ONCE) for each in sums], _SECONDS_TO_SCAN)
+            steps: list[Step] = [self._entering(), *((each, ONCE) for each in sums)]
+            rows = await self._transact(steps, _SECONDS_TO_SCAN)
             self._bytes = sum(size or 0 for (size,) in rows)
         return self._bytes
 
@@ -113,21 +123,21 @@ class ChannelSchema:
     async def close(self) -> None:
         pass
 
-    @property
-    def _guarding(self) -> list[Step]:
-        return [(self.guard[0], [self.guard[1]])] if self.guard else []
+    def _entering(self, guard: Guard = UNGUARDED) -> tuple[str, list[Row]]:
+        """Made before any wait, since a sync vouches only for the commits of this claim."""
+        return _ENTER.format(guard.condition), [self._claimed + guard.parameters]
 
     async def _transact(
         self, steps: list[Step], seconds: float = SECONDS_TO_ANSWER, *, is_write: bool = False
     ) -> list[Row]:
-        entering = self._entering  # before any wait: a sync vouches only for this claim's commits
+        claimed = self._claimed
         session = await self._pool.take()
         try:
-            return await session.exchange(self._part, [entering, *steps], seconds)
+            return await session.exchange(self._part, steps, seconds)
         except BaseException as error:
             is_refusal = isinstance(error, StorageError) and not isinstance(error, AwayError)
             is_in_doubt = isinstance(error, FencedError) or (is_write and not is_refusal)
-            self.is_lost |= is_in_doubt and entering is self._entering
+            self.is_lost |= is_in_doubt and claimed is self._claimed
             raise
         finally:
             self._pool.give_back(session)

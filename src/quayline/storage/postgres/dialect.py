@@ -41,7 +41,7 @@ _IN_TABLES = {
     r"\bTEXT\b": 'text COLLATE "C"',
     r" WITHOUT ROWID": "",
 }
-_OPEN_TO_PLANNING = r"json_each|message_queues|(?<!CROSS) JOIN |(?<!require\()EXISTS"
+_OPEN_TO_PLANNING = r"json_each|message_queues|(?<!CROSS) JOIN |EXISTS(?![^)]* quayline\.)"
 """A plan for these that was made while a table was empty may read all of it for each row."""
 _PAGED_BY_ROWID = {("messages", "cache"), ("shared_cache", "entries")}
 
@@ -95,6 +95,13 @@ def translate(kind: str, statements: str) -> list[Translated]:
 def translate_migration(kind: str, script: str) -> str:
     statements = re.sub(r"--.*", "", script).split(";")
     return ";".join(_replaced(_IN_TABLES | _IN_STATEMENTS, _table(kind, it)) for it in statements)
+
+
+@cache
+def as_one(kind: str, statements: str, query: str) -> str:
+    """Changes that do not depend on each other, and a query that runs before them."""
+    changes = (_upsert(kind, each) for each in statements.split(";"))
+    return f"WITH {', '.join(f'change{n} AS ({it})' for n, it in enumerate(changes))} {query}"
 
 
 def limited(statement: str, size: int) -> str:

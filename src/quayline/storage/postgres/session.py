@@ -18,6 +18,7 @@ from psycopg.adapt import Transformer
 from psycopg.pq import DiagnosticField, ExecStatus
 from psycopg.pq.abc import PGresult
 
+from quayline.connections.alarm import Alarm
 from quayline.storage.database import Row, StorageError
 from quayline.storage.postgres.dialect import encoded, translate, unescaped
 from quayline.storage.postgres.server import AwayError, Server, failure
@@ -82,7 +83,9 @@ class Session:
         self._rows: list[Row] = []
         self._loop: asyncio.AbstractEventLoop | None = None
         self._answer: asyncio.Future[list[Row]] | None = None
-        self._has_progressed = self._is_flushing = False
+        self._is_flushing = False
+        self._patience = seconds
+        self._alarm = Alarm(self._give_up)
         self._wire.enter_pipeline_mode()
         self.run(COMMON, [(_SETTINGS, ONCE)], seconds)
 
@@ -124,9 +127,8 @@ class Session:
             loop = self._loop = asyncio.get_running_loop()
             loop.add_reader(self._socket, self._advance)
         answer: asyncio.Future[list[Row]] = loop.create_future()
-        self._answer = answer
-        self._has_progressed = False
-        self._timer = loop.call_later(seconds, self._check_progress, seconds)
+        self._answer, self._patience = answer, seconds
+        self._alarm.set(loop.time() + seconds)
         try:
             self._send(part, steps)
             self._flush()
@@ -139,7 +141,6 @@ class Session:
                 raise AwayError(data=str(error)) from None
             raise
         finally:
-            self._timer.cancel()
             self._answer = None
 
     def forget_schema(self) -> None:
@@ -150,6 +151,7 @@ class Session:
         if not self.is_closed:
             self.is_closed = True
             if self._loop:
+                self._alarm.stop()
                 self._loop.remove_reader(self._socket)
                 self._loop.remove_writer(self._socket)
             self._connection.close()
@@ -236,23 +238,21 @@ class Session:
         if (answer := self._answer) is None or answer.done():
             self.close()
             return
-        self._has_progressed = True
         try:
             if self._is_flushing:
                 self._flush()
             self._wire.consume_input()
             if self._is_answered():
                 answer.set_result(self._rows)
+            else:
+                self._alarm.set(answer.get_loop().time() + self._patience)
         except (psycopg.Error, StorageError) as error:
             self.close()
             answer.set_exception(error)
 
-    def _check_progress(self, seconds: float) -> None:
-        assert self._loop
+    def _give_up(self) -> None:
         if self._answer and not self._answer.done():
-            self._has_progressed = self._has_progressed or self._wait(select.POLLIN, 0)
-            if self._has_progressed:
-                self._has_progressed = False
-                self._timer = self._loop.call_later(seconds, self._check_progress, seconds)
+            if self._wait(select.POLLIN, 0):  # it is this process that has stalled
+                self._advance()
             else:
                 self._answer.set_exception(self._server.silence())

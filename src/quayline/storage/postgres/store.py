@@ -7,8 +7,8 @@ from typing import Any
 import psycopg
 
 from quayline.errors import UnavailableError
-from quayline.storage.cluster import OTHER_RELEASES, Guard, mixed_releases
-from quayline.storage.database import migrations
+from quayline.storage.cluster import OTHER_RELEASES, mixed_releases
+from quayline.storage.database import Guard, migrations
 from quayline.storage.folder import DataFolder, write_privately
 from quayline.storage.postgres.channel_schema import ChannelSchema
 from quayline.storage.postgres.pools import BlockingPool, Pool
@@ -68,7 +68,7 @@ class PostgresStore:
         for kind in ("search", "messages"):
             with (schema := self.schema(kind, channel_id)):
                 if guard:
-                    schema.run(*guard)
+                    schema.run(guard.statement, guard.parameters)
                 schema.drop()
 
     def note(self, name: str) -> bytes | None:

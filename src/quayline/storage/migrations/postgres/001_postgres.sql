@@ -13,14 +13,17 @@ BEGIN
     END IF;
 END $$;
 
--- Begins each transaction of a channel's writer. The token is read only once the lock is held.
-CREATE FUNCTION enter(name text, lock_id integer, held bigint) RETURNS void LANGUAGE plpgsql AS $$
+-- Part of each transaction of a channel's writer. The token is read only once the lock is held.
+CREATE FUNCTION enter(name text, lock_id integer, held bigint, is_allowed boolean)
+RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
     locked text := pg_advisory_xact_lock_shared(20825, lock_id);
 BEGIN
-    IF NOT EXISTS (SELECT FROM quayline.writers WHERE part = name AND token = held) THEN
+    PERFORM FROM quayline.writers WHERE part = name AND token = held;
+    IF (FOUND AND is_allowed) IS NOT TRUE THEN
         PERFORM quayline.require(false);
     END IF;
+    RETURN true;
 END $$;
 
 -- The former writer may be frozen in the middle of a transaction, so it is not waited for.
