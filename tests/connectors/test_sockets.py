@@ -3,6 +3,7 @@
 import asyncio
 import socket
 import ssl
+import weakref
 from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
@@ -14,6 +15,7 @@ from quayline.connections.base import AwayError
 from quayline.connectors import CONNECTORS
 from quayline.connectors.base import Receipt
 from quayline.connectors.sockets import receiving
+from quayline.connectors.sockets.connection import Connection
 from quayline.formats import FORMATS
 from quayline.limits import Limits
 from quayline.validation import validate
@@ -244,3 +246,14 @@ def test_astms_last_frame_is_acknowledged_only_once_the_message_is_synced():
                 assert await answer == expected
 
     uvloop.run(scenario())
+
+
+def test_a_lost_connection_is_freed_without_the_garbage_collector():
+    async def lose_one():
+        connection = Connection()
+        connection.connection_lost(None)
+        left = weakref.ref(connection)
+        del connection
+        return left()
+
+    assert uvloop.run(lose_one()) is None

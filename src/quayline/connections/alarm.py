@@ -20,7 +20,9 @@ class Alarm:
             self._start_timer(deadline)
 
     def stop(self) -> None:
+        """For good. It lets go of its owner, whose buffers would else wait for the collector."""
         self._start_timer(inf)
+        self._ring = lambda: None
 
     def _start_timer(self, at: float) -> None:
         if self._timer:
