@@ -10,7 +10,7 @@ from quayline.connections.database.paging import limited
 from quayline.connectors.database.settings import DatabaseSourceSettings
 from quayline.errors import InvalidError
 from quayline.validation import validate
-from tests.support.channels import channel, destination
+from tests.support.channels import channel, destination, mllp
 from tests.support.disks import disk_full
 from tests.support.engine import RefusedError, eventually
 from tests.support.hl7 import admission
@@ -211,6 +211,35 @@ def test_a_cursor_without_a_key_stops_at_twins_rather_than_skip_one(file_table):
 def test_a_report_gives_every_row_each_time_with_binary_data_as_base64(file_table):
     file_table.poll("SELECT 7 AS id, x'00ff' AS data, NULL AS note", cron="* * * * * ?")
     eventually(lambda: file_table.rows()[:2], [{"id": 7, "data": "AP8=", "note": None}] * 2)
+
+
+def poll_hl7(table, notes, receiver, **keys):
+    for number, note in enumerate(notes):
+        table.add(number, note=note.decode())
+    source = {
+        "type": "database",
+        "connection": table.name,
+        "query": f"SELECT id, note FROM {table.name} WHERE sent = 0 ORDER BY id",
+        "mark": f"UPDATE {table.name} SET sent = 1 WHERE id = :id",
+        "messageColumn": "note",
+    }
+    out = destination(mllp(receiver.port))
+    table.engine.deploy(channel(out, source=source, id=table.name, **keys))
+
+
+def test_a_batch_in_a_column_is_split(engine, file_table, receiver):
+    batch = b"BHS|^~\\&\r" + admission("2") + admission("3") + b"BTS|2\r"
+    notes = [admission("1"), batch, b"", b"no message", admission("4") + admission("5")]
+    poll_hl7(file_table, notes, receiver)
+    receiver.gets(*"12345")
+    assert engine.errors(file_table.name) == {("parse", "source"): 2}
+
+
+def test_a_row_outside_the_character_set_waits_with_a_remedy(file_table, receiver):
+    notes = [admission("1", family="Łukasz")]
+    poll_hl7(file_table, notes, receiver, formatOptions={"encoding": "iso-8859-1"})
+    assert "in iso-8859-1: mend the row" in eventually(file_table.fault)
+    assert file_table.unmarked() == 1
 
 
 def test_rows_are_not_marked_for_a_channel_that_cannot_read_them(engine, sqlite):

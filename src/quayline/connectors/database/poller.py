@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from quayline.connections.base import Query
+from quayline.connections.threads import in_thread
 from quayline.connectors.base import Inbox
 from quayline.connectors.database.rows import Row, as_messages
 from quayline.connectors.database.settings import DatabaseSourceSettings
 from quayline.connectors.polling import Polling
-from quayline.errors import InvalidError, LimitError
+from quayline.errors import InvalidError, LimitError, QuaylineError
 from quayline.expressions.escaping import as_statement
 from quayline.expressions.tags import compile_template
 
@@ -57,4 +59,16 @@ class Poller(Polling):
 
     async def store(self, rows: Sequence[Row], bookmarks: Mapping[str, Any]) -> None:
         messages = as_messages(rows, self.settings.message_column, self.inbox.format)
+        if self.settings.message_column and not all(map(self.inbox.format.is_plain, messages)):
+            messages = await in_thread(partial(self._members, messages))
         await self.inbox.store(messages, {}, bookmarks)
+
+    def _members(self, bodies: list[bytes]) -> list[bytes]:
+        """A column may hold a batch. What cannot be split is stored whole, and fails as such."""
+        members: list[bytes] = []
+        for body in bodies:
+            try:
+                members += list(self.inbox.split([body])) or [body]
+            except QuaylineError:
+                members.append(body)
+        return members

@@ -9,12 +9,13 @@ from functools import partial
 from operator import itemgetter
 from typing import Any
 
-from quayline.errors import InvalidError
+from quayline.errors import InvalidError, NodeError
 from quayline.formats import Format, charsets
 from quayline.formats.textual import TextFormat
 
 Row = dict[str, Any]
 
+_WIDEN = "mend the row, or set formatOptions.encoding to utf-8"
 _JSON = json.JSONEncoder(ensure_ascii=False, default=lambda data: base64.b64encode(data).decode())
 
 
@@ -51,4 +52,7 @@ def as_messages(
         values = map(itemgetter(name_of(rows[0], column)), rows)
     is_text = isinstance(message_format, TextFormat)
     encode = message_format.from_sample if is_text else partial(charsets.encode, encoding="utf-8")
-    return [it if type(it) is bytes else encode("" if it is None else str(it)) for it in values]
+    try:
+        return [it if type(it) is bytes else encode("" if it is None else str(it)) for it in values]
+    except NodeError as error:
+        raise InvalidError(f"in a row, {error.cause}: {_WIDEN}") from None
