@@ -8,6 +8,7 @@ import pytest
 
 from quayline.errors import InvalidError
 from quayline.pipeline.outcomes import Outcome, Output
+from quayline.storage.bulk import in_bulk
 from quayline.storage.database import FencedError, Guard, StorageError, migrations
 from quayline.storage.postgres.server import AwayError, Server
 from quayline.storage.postgres.store import PostgresStore
@@ -200,3 +201,18 @@ def test_another_machine_is_reached_by_verified_tls_unless_the_url_says_otherwis
         assert await queues.one("SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()")
 
     run(f"{url}?sslmode=verify-full&sslrootcert={authority}", work)
+
+
+def test_keys_that_leave_a_cache_together_are_found_by_its_index(postgres):
+    keys = ["plain", 'a "quoted", {braced} one', "with\0nul", "long" * 1000, "stays"]
+    removing = {"DELETE FROM cache WHERE key = ?": [(each,) for each in keys[:4]]}
+
+    async def work(store):
+        queues = await loaded(store)
+        await queues.file.write({"INSERT INTO cache VALUES (?, '', 0)": [(it,) for it in keys]})
+        [(statement, [row])] = in_bulk(removing)
+        assert "Index Cond" in str(await queues.read(f"EXPLAIN {statement}", *row))
+        await queues.file.write(removing)
+        assert await queues.cache_keys() == ["stays"]
+
+    run(postgres.new_database(), work)

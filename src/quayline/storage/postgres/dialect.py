@@ -25,6 +25,9 @@ _IN_STATEMENTS = {
     r"\bAND \+": "AND ",
     r"([\w.]+) ->> ('\w+')": r"quayline.field(\1, \2)",
     rf"\b(WHERE|AND) {_LONG_COLUMN} = (\?\d+)": r"\1 quayline.digest(\2) = quayline.digest(\3)",
+    rf"\bWHERE {_LONG_COLUMN} IN \(([?\d, ]+)\)": (
+        r"WHERE quayline.digest(\1) = ANY(ARRAY(SELECT quayline.digest(unnest(ARRAY[\2]::text[]))))"
+    ),
     rf"\bNOT IN \(SELECT value FROM {_LIST}\)": r"!= ALL(\1)",
     rf"\bIN \(SELECT value FROM {_LIST}\)": r"= ANY(\1)",
     rf"{_LIST} AS (\w+)": r"unnest(\1::bigint[]) WITH ORDINALITY AS \2 (value, rowid)",
