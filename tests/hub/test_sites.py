@@ -95,6 +95,10 @@ def test_the_hub_offers_list_engines_and_each_tool_with_an_engine_id(north, assi
     assert sum(map(len, texts)) < 40_000
 
 
+def test_a_mistyped_tool_is_matched_with_those_that_the_hub_relays(assistant):
+    assert 'did you mean "get_status"?' in assistant.refusal("get_statsu", engineId="north")
+
+
 def test_two_engines_each_keep_their_own_switch_and_ceiling(hub, north, south, assistant):
     for engine in (north, south):
         shown, hidden = channel() | {"id": "shown"}, channel(zone="lab") | {"id": "hidden"}
@@ -234,6 +238,8 @@ def test_the_fleet_shows_trouble_only_within_the_ceiling(hub, north, south):
     eventually(lambda: stuck["id"] in str(hub.listed("south")["report"]["troubles"]))
     assert hub.listed("south")["health"] == "trouble"
     assert stuck["id"] in hub.cli("fleet", "list")
+    eventually(lambda: "in the error queue" in str(hub.listed("south")["report"]["troubles"]))
+    assert all(stuck["id"] not in it["text"] for it in hub.listed("south")["report"]["troubles"])
 
     south.call("set_hub_ceiling", zones={"default": "view"})
     eventually(lambda: itemgetter("waiting", "errors")(hub.listed("south")["report"]), (0, 0))

@@ -5,15 +5,22 @@ from typing import Any
 
 from quayline.access.callers import Caller
 from quayline.documents.base import Json
-from quayline.errors import AuditUnavailableError, InvalidError, QuaylineError, UnavailableError
-from quayline.hub.hub import Hub
+from quayline.errors import (
+    AuditUnavailableError,
+    InvalidError,
+    NotFoundError,
+    QuaylineError,
+    UnavailableError,
+    suggest,
+)
+from quayline.hub.hub import HUB_OPERATIONS, Hub
 from quayline.hub.link import NoAnswerError
 from quayline.hub.operations import find_engine
 from quayline.hub_link.frames import Answer, Request
 from quayline.operations import OPERATIONS
 from quayline.operations.call import QuestionError
 from quayline.operations.declare import Effect, Operation
-from quayline.operations.invoke import invoke
+from quayline.operations.invoke import invoke, note_refusal
 from quayline.operations.plain_json import require_plain
 from quayline.storage.fleet import Member
 
@@ -29,8 +36,11 @@ _REFUSALS[InvalidError.code] = InvalidError
 async def call_tool(
     hub: Hub, caller: Caller, name: str, raw: Json, confirmed: str | None = None
 ) -> Json:
-    tool = OPERATIONS.get(name)
-    if tool is None or not tool.is_tool:
+    offered = [key for key, each in (HUB_OPERATIONS | OPERATIONS).items() if each.is_tool]
+    if name not in offered:
+        note_refusal(hub, caller, NotFoundError.code)
+        raise NotFoundError("there is no such tool", remedy=suggest(name, offered))
+    if (tool := OPERATIONS.get(name)) is None:
         return await invoke(hub, caller, name, raw, confirmed)
     entry: dict[str, Any] = {"tool": name}
     outcome = "cancelled"

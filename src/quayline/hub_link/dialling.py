@@ -25,7 +25,8 @@ _PARTINGS: dict[int, tuple[str, str]] = {
     ),
     Parting.TAKEN: (
         "the Hub already has a link under this enrolment",
-        "if this engine is a copy of another, leave the Hub here",
+        "wait, since one that has died ends by itself; "
+        "leave the Hub here only if this engine is a restored copy of another",
     ),
     Parting.OTHER_PROTOCOL: ("the Hub's release cannot talk to this one", "upgrade the older"),
     Parting.MISBEHAVED: ("the Hub refused what this engine sent", "compare their versions"),

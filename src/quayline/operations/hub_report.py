@@ -23,7 +23,10 @@ async def report_of(engine: Engine, ceiling: Ceiling) -> Report:
         page = await get_status(call, GetStatus(cursor=page.next_cursor))
         channels += page.channels
     alerted = {each.id for each in page.alerts if each.kind == "channel"}
-    troubles = [(each.id or each.kind, each.text) for each in page.alerts]
+    troubles = [
+        (each.id or each.kind, each.text.removeprefix(f"{each.kind} {each.id}: "))
+        for each in page.alerts
+    ]
     troubles += [(it.id, text) for it in channels if it.id not in alerted for text in _faults(it)]
     ages = [each.oldest_inbound_seconds for each in channels]
     ages += [node.oldest_seconds for each in channels for node in each.destinations]
