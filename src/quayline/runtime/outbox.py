@@ -30,6 +30,8 @@ log = logging.getLogger(__name__)
 _REJECTIONS_TO_HOLD = 5
 _REJECTIONS = (FailureKind.REJECTED, FailureKind.UNDELIVERED)
 _LARGEST_BATCH = 1_000_000
+_ROUND = 64
+"""For each of many lanes. One that fails waits for the others to finish theirs."""
 
 
 class OutboxState(StrEnum):
@@ -189,7 +191,7 @@ class Outbox:
             return False
         if batching:
             return await self._deliver_batch(batching)
-        most = LARGEST_PARCEL if self._is_hand_over else BATCH_COUNT
+        most = LARGEST_PARCEL if self._is_hand_over else max(BATCH_COUNT // lanes, _ROUND)
         waiting = await self._queues.next_outbound(self.node, lanes, most)
         self._rewinds_seen = self._queues.rewinds
         if lanes == 1:
