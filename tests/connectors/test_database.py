@@ -235,11 +235,15 @@ def test_a_batch_in_a_column_is_split(engine, file_table, receiver):
     assert engine.errors(file_table.name) == {("parse", "source"): 2}
 
 
-def test_a_row_outside_the_character_set_waits_with_a_remedy(file_table, receiver):
-    notes = [admission("1", family="Łukasz")]
+def test_a_row_outside_the_character_set_fails_alone(engine, file_table, receiver):
+    notes = [admission("1"), admission("2", family="Łukasz"), admission("3")]
     poll_hl7(file_table, notes, receiver, formatOptions={"encoding": "iso-8859-1"})
-    assert "in iso-8859-1: mend the row" in eventually(file_table.fault)
-    assert file_table.unmarked() == 1
+    receiver.gets("1", "3")
+    eventually(file_table.unmarked, 0)
+    failed = "SELECT body, text FROM errors JOIN messages ON messages.id = message_id"
+    [(body, text)] = engine.stored(file_table.name, failed)
+    assert body == notes[1]
+    assert "cannot be written in iso-8859-1" in text
 
 
 def test_rows_are_not_marked_for_a_channel_that_cannot_read_them(engine, sqlite):

@@ -58,7 +58,9 @@ class Poller(Polling):
                 size = max(size // 4, 1)
 
     async def store(self, rows: Sequence[Row], bookmarks: Mapping[str, Any]) -> None:
-        messages = as_messages(rows, self.settings.message_column, self.inbox.format)
+        messages, unfit = as_messages(rows, self.settings.message_column, self.inbox.format)
+        for error, body in unfit:  # first, so that a crash may repeat one but never loses it
+            await self.inbox.store_error(error, {}, body)
         if self.settings.message_column and not all(map(self.inbox.format.is_plain, messages)):
             messages = await in_thread(partial(self._members, messages))
         await self.inbox.store(messages, {}, bookmarks)

@@ -15,7 +15,7 @@ from quayline.formats.textual import TextFormat
 
 Row = dict[str, Any]
 
-_WIDEN = "mend the row, or set formatOptions.encoding to utf-8"
+_WIDEN = "it is kept in UTF-8: edit it, or set formatOptions.encoding to utf-8, and resubmit it"
 _JSON = json.JSONEncoder(ensure_ascii=False, default=lambda data: base64.b64encode(data).decode())
 
 
@@ -44,15 +44,19 @@ def name_of(row: Row, column: str) -> str:
 
 def as_messages(
     rows: Sequence[Row], column: str | None, message_format: Format[Any]
-) -> list[bytes]:
-    """The rows are of one query."""
+) -> tuple[list[bytes], list[tuple[InvalidError, bytes]]]:
+    """Of one query's rows. Those outside the channel's character set come apart, in UTF-8."""
     if column is None or not rows:
         values: Iterable[Any] = map(_JSON.encode, rows)
     else:
         values = map(itemgetter(name_of(rows[0], column)), rows)
     is_text = isinstance(message_format, TextFormat)
     encode = message_format.from_sample if is_text else partial(charsets.encode, encoding="utf-8")
-    try:
-        return [it if type(it) is bytes else encode("" if it is None else str(it)) for it in values]
-    except NodeError as error:
-        raise InvalidError(f"in a row, {error.cause}: {_WIDEN}") from None
+    messages, unfit = [], []
+    for it in values:
+        try:
+            messages.append(it if type(it) is bytes else encode("" if it is None else str(it)))
+        except NodeError as error:
+            refusal = InvalidError(error.cause, place=error.place, remedy=_WIDEN)
+            unfit.append((refusal, str(it).encode(errors="backslashreplace")))
+    return messages, unfit
