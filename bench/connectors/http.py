@@ -4,11 +4,12 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import closing
 from http.client import HTTPConnection
+from typing import ClassVar
 
 import httpx2
 from aiohttp import web
 
-from bench.connectors.cases import In, Job, Out
+from bench.connectors.cases import LARGE, SMALL, In, Job, Out
 from tests.support.engine import free_port
 from tests.support.web import Answer, WebServer
 
@@ -43,6 +44,8 @@ class Caller(In):
 
 
 class Service(Out):
+    loads: ClassVar = {"small": (SMALL, 1000), "large": (LARGE, 300)}
+
     def start(self) -> None:
         self.web = self.enter(WebServer())
         self.web.on("/", Answer())
