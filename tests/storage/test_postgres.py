@@ -103,6 +103,11 @@ def test_a_writer_that_was_replaced_writes_nothing_and_its_guard_keeps_it_out(po
     run(postgres.new_database(), work)
 
 
+async def until_a_session_waits(postgres, event):
+    while not postgres.sql("SELECT 1 FROM pg_stat_activity WHERE wait_event = %s", event):
+        await asyncio.sleep(0.01)
+
+
 @pytest.mark.parametrize("lost", ["token", "lease"])
 def test_a_writer_without_the_right_marks_nothing(postgres, lost):
     async def work(store):
@@ -123,6 +128,33 @@ def test_a_writer_without_the_right_marks_nothing(postgres, lost):
     run(postgres.new_database(), work)
 
 
+@pytest.mark.parametrize("write", ["mark", "arrival"])
+def test_a_write_that_waited_for_anothers_claim_is_fenced(postgres, write):
+    async def work(store):
+        former = await loaded(store)
+        for body in (b"one", b"two"):  # so that the statements are prepared
+            await former.append([arrival(body)], {})
+        await former.record(routed(await former.next_inbound(9)), "1")
+        first, second = await former.next_outbound("out")
+        await former.settle([first], Delivery(), 1, {}, former.loads)
+        with store.connect() as other, other.transaction():
+            other.execute("SET search_path = quayline_messages_feed")
+            other.execute("SELECT quayline.claim('quayline_messages_feed', 7)")
+            late = asyncio.create_task(
+                former.settle([second], Delivery(), 1, {}, former.loads)
+                if write == "mark"
+                else former.append([arrival(b"late")], {})
+            )
+            await until_a_session_waits(postgres, "relation")
+        with pytest.raises(FencedError):
+            await late
+        present = await loaded(store)
+        assert await present.next_outbound("out") == [second]
+        assert await bodies(present) == [b"one", b"two"]
+
+    run(postgres.new_database(), work)
+
+
 def test_a_writer_that_is_stuck_in_a_transaction_does_not_hold_up_the_next(postgres):
     async def work(store):
         former = await loaded(store)
@@ -130,8 +162,7 @@ def test_a_writer_that_is_stuck_in_a_transaction_does_not_hold_up_the_next(postg
             writes.add_message(None, "{}", "", b"stuck")
             writes.rows["SELECT FROM pg_sleep(100)"].append(())
             stuck = asyncio.create_task(writes.commit())
-            while not postgres.sql("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'"):
-                await asyncio.sleep(0.01)
+            await until_a_session_waits(postgres, "PgSleep")
             present = await loaded(store)
             with pytest.raises(AwayError, match="is away"):
                 await stuck

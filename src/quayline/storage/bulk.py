@@ -11,8 +11,7 @@ from itertools import chain
 from quayline.storage.database import Row, Statements
 
 _SIZES = (16, 8, 4, 2)
-# Of the upserts only a route is sure to come once, and PostgreSQL refuses a key twice in one go.
-_INSERT = re.compile(r"(INSERT (?:INTO \w+|OR REPLACE INTO routes) VALUES )(\([?, ]+\))")
+_INSERT = re.compile(r"(INSERT INTO \w+ VALUES )(\([?, ]+\))")
 _DELETE = re.compile(r"(DELETE FROM \w+ WHERE \w+) = \?")
 
 

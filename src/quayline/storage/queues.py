@@ -397,7 +397,8 @@ def _add_arrival(writes: Writes, arrival: Arrival) -> list[int]:
 def _add_routes(writes: Writes, queue: str, outcomes: Sequence[Outcome], revision: str) -> None:
     setattr(writes, queue, -len(outcomes))
     taken = writes.rows[f"DELETE FROM {queue} WHERE message_id = ?"]
-    routes = writes.rows["INSERT OR REPLACE INTO routes VALUES (?, ?, ?, ?)"]
+    verb = "INSERT OR REPLACE" if queue == "reruns" else "INSERT"
+    routes = writes.rows[f"{verb} INTO routes VALUES (?, ?, ?, ?)"]
     for outcome in outcomes:
         message_id = outcome.message_id
         taken.append((message_id,))

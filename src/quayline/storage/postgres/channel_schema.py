@@ -27,8 +27,13 @@ from quayline.storage.postgres.schema import VERSION
 from quayline.storage.postgres.server import SECONDS_TO_ANSWER, AwayError
 from quayline.storage.postgres.session import COMMON, DURABLY, ONCE, Part, Step
 
-_ENTER = "SELECT WHERE quayline.enter(?, ?, ?, {})"
-_CLAIM = "SELECT FROM quayline.claim(?, ?, ?)"
+_CLAIM = "SELECT FROM quayline.claim(?, ?)"
+# Calling a function would slow each mark, so that is done only to fail.
+_CHECK = """WHERE EXISTS (SELECT 1 FROM quayline.writers WHERE part = ? AND token = ?) AND {}
+    OR quayline.require(false)"""
+# A statement takes its locks before its snapshot, so it sees any claim that it had to wait for.
+_ENTER = f"WITH locking AS (DELETE FROM outbound WHERE false) SELECT {_CHECK}"
+_CHECKED_MARKING = as_one(MARKING, _CHECK)
 # A commit waits only if its transaction wrote to the log, which locking a row does.
 _WRITE_TO_LOG = "SELECT FROM quayline.parts WHERE name = ? FOR KEY SHARE"
 _WIDE_TABLES = ("messages", "outputs", "responses", "replies", "edits")
@@ -44,7 +49,7 @@ class ChannelSchema:
         self._pool = pool
         self._part = part
         self._migrate = migrate
-        self._claimed: Row = (part.schema, part.lock_id, 0)
+        self._claimed: Row = (part.schema, 0)
         self._syncing: list[Step] = [DURABLY, (_WRITE_TO_LOG, [(part.schema,)])]
         self._turn = asyncio.Lock()
         self._bytes: int | None = None
@@ -54,7 +59,7 @@ class ChannelSchema:
         versions = await self._pool.transact(COMMON, [(VERSION, [(self._part.schema,)])])
         if versions != [(len(migrations("messages")),)]:
             await in_thread(self._migrate)
-        claim = (self._part.schema, self._part.lock_id, secrets.randbits(63))
+        claim = (self._part.schema, secrets.randbits(63))
         guarding = (self.guard.statement, [self.guard.parameters])
         # The guard also runs last, in case this process was frozen on the way.
         steps = [guarding, (_CLAIM, [claim]), guarding]
@@ -94,8 +99,8 @@ class ChannelSchema:
 
         It is one statement, since a lane waits for it and each further one takes time.
         """
-        entering, [right] = self._entering(self.guard)
-        step = as_one("messages", MARKING, entering), [mark.row() + right for mark in marks]
+        right = self._claimed + self.guard.parameters
+        step = _CHECKED_MARKING.format(self.guard.condition), [it.row() + right for it in marks]
         await self._transact([step], is_write=True)
         if self._bytes is not None:
             self._bytes += sum(len(mark.response) + _ROW_BYTES for mark in marks)

@@ -100,11 +100,11 @@ def translate_migration(kind: str, script: str) -> str:
     return ";".join(_replaced(_IN_TABLES | _IN_STATEMENTS, _table(kind, it)) for it in statements)
 
 
-@cache
-def as_one(kind: str, statements: str, query: str) -> str:
-    """Changes that do not depend on each other, and a query that runs before them."""
-    changes = (_upsert(kind, each) for each in statements.split(";"))
-    return f"WITH {', '.join(f'change{n} AS ({it})' for n, it in enumerate(changes))} {query}"
+def as_one(statements: str, where: str) -> str:
+    """A deletion and an insertion. It expects no row to replace, which saves looking for one."""
+    deletion, insertion = statements.split(";")
+    [(table, values)] = re.findall(r"INTO (\w+) VALUES \((.*)\)", insertion)
+    return f"WITH gone AS ({deletion}) INSERT INTO {table} SELECT {values} {where}"
 
 
 def limited(statement: str, size: int) -> str:

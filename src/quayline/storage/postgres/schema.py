@@ -10,7 +10,7 @@ from quayline.storage.postgres.dialect import limited, translate_migration
 from quayline.storage.postgres.pools import BlockingPool
 from quayline.storage.postgres.session import COMMON, DURABLY, ONCE, Part, Session, Step
 
-# The first number sets our advisory locks apart from other programs'. A channel's writer has 20825.
+# The first number sets our advisory locks apart from other programs'.
 _LOCK = "SELECT FROM pg_advisory_xact_lock(20824, ?)"
 _PARTS = """CREATE SCHEMA IF NOT EXISTS quayline; CREATE TABLE quayline.parts
     (name text PRIMARY KEY, kind text NOT NULL, version integer NOT NULL)"""
