@@ -1,4 +1,4 @@
-"""A time-out that is moved with each exchange, at no cost."""
+"""A time-out that is cheap to move with each exchange."""
 
 import asyncio
 from collections.abc import Callable

@@ -379,7 +379,8 @@ def _add_arrival(writes: Writes, arrival: Arrival) -> list[int]:
     if members is None:
         return [writes.add_inbound(None, metadata, "", frame)]
     is_own_member = len(members) == 1 and members[0].body == frame
-    parent, ids = None if is_own_member else writes.add_message(None, metadata, "", frame), []
+    parent = None if is_own_member else writes.add_message(None, metadata, "", frame)
+    ids = []
     for body, failure, context, _ in members:
         if failure:
             ids.append(writes.add_message(parent, metadata, context, body))

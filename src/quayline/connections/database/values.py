@@ -74,15 +74,13 @@ class Table:
         self._row_bytes = _ROW_BYTES + _VALUE_BYTES * len(given)
 
     def add(self, row: Sequence[Any]) -> None:
-        named, size = dict(zip(self._columns, row, strict=True)), self._row_bytes
-        for name, given in named.items():
-            if not isinstance(value := given, _ALWAYS_PLAIN):
-                value = named[name] = plain(given)
+        named = dict(zip(self._columns, map(plain, row), strict=True))
+        self._size += self._row_bytes
+        for value in named.values():
             if isinstance(value, str):
-                size += len(value if value.isascii() else value.encode())
+                self._size += len(value if value.isascii() else value.encode())
             elif isinstance(value, bytes):
-                size += len(value)
-        self._size += size
+                self._size += len(value)
         if self._size > self._limits.message_bytes:
             raise too_large(self._limits)
         self.rows.append(named)

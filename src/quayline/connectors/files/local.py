@@ -40,11 +40,9 @@ class LocalFiles(FileSystem):
                 page = {}
                 for entry in some:
                     if wanted(entry.name) and entry.is_file(follow_symlinks=False):
-                        try:
+                        with suppress(FileNotFoundError):
                             status = entry.stat(follow_symlinks=False)
-                        except FileNotFoundError:
-                            continue
-                        page[entry.name] = Version(status.st_mtime_ns, status.st_size)
+                            page[entry.name] = Version(status.st_mtime_ns, status.st_size)
                 yield page
 
     def read(self, path: str, size: int) -> Iterator[bytes]:
