@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.support.browser import Browser
-from tests.support.console import serious_faults
+from tests.support.console import open_tab, serious_faults
 from tests.support.engine import eventually
 from tests.support.oauth import knock
 
@@ -20,7 +20,7 @@ def test_a_zone_a_user_and_a_token_are_made_and_the_user_removed(engine, open_co
     page.keyboard.press("Enter")
     expect(page.get_by_role("cell", name="lab")).to_be_visible()
 
-    page.get_by_role("link", name="Users").click()
+    open_tab(page, "Users")
     page.get_by_role("button", name="Add user").click()
     name = dialog.get_by_label("Name")
     name.fill("no spaces")
@@ -35,7 +35,7 @@ def test_a_zone_a_user_and_a_token_are_made_and_the_user_removed(engine, open_co
     assert engine.call("list_users")["users"][-1]["grants"] == {"lab": "manage"}
     page.keyboard.press("Escape")
 
-    page.get_by_role("link", name="Tokens").click()
+    open_tab(page, "Tokens")
     page.get_by_role("button", name="New token").click()
     dialog.get_by_label("Acts for").select_option("ines")
     page.get_by_role("button", name="Make token").click()
@@ -43,7 +43,7 @@ def test_a_zone_a_user_and_a_token_are_made_and_the_user_removed(engine, open_co
     assert knock(engine, token) == 200
     page.keyboard.press("Escape")
 
-    page.get_by_role("link", name="Users").click()
+    open_tab(page, "Users")
     page.get_by_role("row", name="ines").get_by_role("button", name="Remove").click()
     dialog.get_by_role("button", name="Remove").click()
     expect(dialog).to_be_hidden()  # while it is open, no row has a role
@@ -65,7 +65,7 @@ def test_the_content_switch_goes_on_only_past_its_warning_and_is_audited(engine,
     expect(page.get_by_text("Assistants can see patient data.")).to_be_visible()
     assert setting(engine, "mcp.returnMessageContent") is True
 
-    page.get_by_role("link", name="Audit log").click()
+    open_tab(page, "Audit log")
     page.get_by_label("Filter entries").fill("returnmessagecontent")
     expect(page.get_by_role("row", name="console")).to_have_text(
         [re.compile("TOOL_OUTCOMEset_settingok"), re.compile("TOOL_CALLset_settingstarted")]

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from tests.support.assistant import add_by_hand, saved
 from tests.support.browser import Browser, link_for
 from tests.support.channels import channel, destination, mapping
-from tests.support.console import press, serious_faults
+from tests.support.console import open_tab, press, serious_faults
 from tests.support.editor import field, from_menu, node, save, settled, show, stored
 from tests.support.hl7 import admission
 
@@ -20,7 +20,7 @@ def test_edits_outlast_leaving_a_reload_a_sign_out_and_a_new_sample(open_console
     address = f"/channels/{saved(engine, feed := channel())}/edit?view=settings"
     page = open_console(engine, address, user="robin")
     field(page, "Description").fill("Okafor's feed")
-    page.get_by_role("link", name="Test", exact=True).click()
+    open_tab(page, "Test")
     page.get_by_role("link", name="your unsaved changes").click()
     expect(page.get_by_role("button", name="Undo")).to_be_enabled()
     settled(page, "Unsaved changes")
@@ -70,7 +70,7 @@ def test_a_deploy_shows_its_changes_and_an_old_revision_is_restored(open_console
     press(page, "Deploy…")
     expect(page.locator(".cm-changedLine")).to_have_text(["    description: second thoughts"])
     press(page, "Cancel")
-    page.get_by_role("link", name="History").click()
+    open_tab(page, "History")
     page.get_by_role("button", name="Deployed").click()
     press(page, "Restore")
     expect(node(page, "out")).to_contain_text("Discard")

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import PASSWORD
 from tests.support.channels import channel, mllp
-from tests.support.console import press
+from tests.support.console import open_tab, press
 from tests.support.engine import Engine, eventually, free_port
 from tests.support.hl7 import admission
 from tests.support.peers import send
@@ -17,10 +17,6 @@ MENDED = "message.setValue('PID-5.1', message.getValue('PID-5.1') + '!');"
 
 def fill(scope, name, text):
     scope.get_by_role("textbox", name=re.compile(rf"^{name}\W*$")).fill(str(text))
-
-
-def open_tab(page, name):
-    page.get_by_role("navigation", name="Channel").get_by_role("link", name=name).click()
 
 
 def set_up(page):

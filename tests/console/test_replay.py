@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.support.channels import channel, destination, mapping
-from tests.support.console import serious_faults
+from tests.support.console import open_tab, serious_faults
 from tests.support.hl7 import admission
 from tests.support.replays import fed, with_script
 
@@ -27,7 +27,7 @@ def test_a_person_replays_a_change_and_then_adds_an_invented_sample(engine, open
     expect(example.get_by_role("row").last).to_contain_text("Okafor<b>Ng</b>")
     assert serious_faults(page) == []
 
-    page.get_by_role("link", name="Samples").click()
+    open_tab(page, "Samples")
     page.get_by_role("button", name="Add a sample").click()
     page.get_by_text("Generate", exact=True).click()
     page.get_by_label("Seed").fill("7")

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support.assistant import add_by_hand, saved
 from tests.support.channels import channel, destination, mapping
-from tests.support.console import press, serious_faults
+from tests.support.console import open_tab, press, serious_faults
 from tests.support.hl7 import admission
 
 
@@ -135,20 +135,20 @@ def test_the_tools_find_paths_and_try_expressions(open_console, engine):
     expect(path).to_have_attribute("aria-invalid", "true")
     assert serious_faults(page) == []
 
-    page.get_by_role("link", name="HL7 dictionary").click()
+    open_tab(page, "HL7 dictionary")
     page.get_by_label("Search the HL7 dictionary").fill("sex")
     press(page, "PID-8")
     expect(page.get_by_text("Table 0001 has these values")).to_be_visible()
 
-    page.get_by_role("link", name="Cron").click()
+    open_tab(page, "Cron")
     page.get_by_label("Cron schedule").fill("0 30 6 ? * SUN")
     expect(page.get_by_role("row", name="Sunday").filter(has_text="06:30:00")).to_have_count(10)
 
-    page.get_by_role("link", name="Date formats").click()
+    open_tab(page, "Date formats")
     page.get_by_label("Date format").fill("'in' G")
     expect(page.get_by_role("cell")).to_have_text("in AD")
 
-    page.get_by_role("link", name="Regular expressions").click()
+    open_tab(page, "Regular expressions")
     page.get_by_label("Regular expression").fill(r"(\d)W")
     page.get_by_label("Text to search").fill("none\nward 4W")
     expect(page.get_by_role("cell")).to_have_text(["2", "4W", "4"])

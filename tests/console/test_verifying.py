@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.support.channels import channel, destination, mapping
-from tests.support.console import serious_faults
+from tests.support.console import open_tab, serious_faults
 from tests.support.hl7 import admission
 
 
@@ -34,13 +34,13 @@ def test_a_person_approves_an_output_and_the_gate_then_stops_a_change_to_it(engi
 
     changed = {key: each for key, each in document.items() if key != "samples"}
     engine.save(changed | {"nodes": [*naming("<b>Wu</b>")]})
-    page.get_by_role("link", name="Verify").click()
+    open_tab(page, "Verify")
     expect(page.get_by_role("row").last).to_have_text("out: PID-5.1 differsNg<b>Wu</b>")
     assert serious_faults(page) == []
     page.get_by_role("button", name="Coverage").click()
     expect(page.get_by_text("No sample with expectations reaches is-adt.fail.")).to_be_visible()
 
-    page.get_by_role("link", name="Editor").click()
+    open_tab(page, "Editor")
     page.get_by_role("button", name="Deploy…").click()
     page.get_by_role("dialog").get_by_role("button", name="Deploy", exact=True).click()
     question = page.get_by_role("dialog", name="Expectations fail")

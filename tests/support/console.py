@@ -111,6 +111,13 @@ def press(scope, name):
     scope.get_by_role("button", name=name, exact=True).click()
 
 
+def open_tab(page, name):
+    """The last one stays until this one's code has come, and may have controls named alike."""
+    tab = page.get_by_role("navigation").get_by_role("link", name=re.compile(rf"^{name}[ \d]*$"))
+    tab.click()
+    tab.and_(page.locator("[aria-current=page]")).wait_for()
+
+
 def serious_faults(page):
     """What axe finds serious or critical in the page as it stands."""
     if not page.evaluate("'axe' in window"):

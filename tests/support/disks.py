@@ -16,14 +16,14 @@ def disk_full(engine):
 
 @contextmanager
 def _database_full(engine):
-    """Each write to a channel's tables gets the error that a full disk gives."""
+    """Each row written to a channel's tables gets the error that a full disk gives."""
     with engine.store.connect() as database:
         database.execute(_TRIGGER.format("RAISE disk_full"))
         tables = "SELECT schemaname, tablename FROM pg_tables WHERE schemaname ~ '_messages_'"
         for schema, table in database.execute(tables).fetchall():
             database.execute(
-                f"""CREATE OR REPLACE TRIGGER disk BEFORE INSERT OR UPDATE OR DELETE
-                ON "{schema}".{table} EXECUTE FUNCTION disk()"""
+                f"""CREATE OR REPLACE TRIGGER disk AFTER INSERT OR UPDATE OR DELETE
+                ON "{schema}".{table} FOR EACH ROW EXECUTE FUNCTION disk()"""
             )
         try:
             yield
