@@ -69,6 +69,8 @@ def _between(before: TreeNode, after: TreeNode) -> Iterator[Difference]:
 
 def _paired_children(old: TreeNode, new: TreeNode) -> Iterator[Pair] | None:
     """None if the two can only be compared as wholes."""
+    if old.is_undivided and new.is_undivided:
+        return None
     if old.listing and new.listing:
         old_part, new_part = unlike_parts(old.listing.texts(), new.listing.texts())
         return align(old.listing.nodes(old_part), new.listing.nodes(new_part))

@@ -32,6 +32,8 @@ class TreeNode:
     opener_beside: Callable[[str], list["TreeNode"]] | None = None
     """A quicker `opener`, which leaves out the children that a node with this text has too."""
     listing: Listing | None = None
+    is_undivided: bool = False
+    """Its `opener` leads only to itself, for comparing it with a node that has parts."""
 
     @property
     def has_children(self) -> bool:

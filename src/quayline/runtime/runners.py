@@ -53,6 +53,11 @@ class Answering(Protocol):
     is_waiting: bool
 
 
+def most_sharing() -> int:
+    """How many runners are worth sharing a batch among."""
+    return min(system.core_count(), _MOST_SHARING)
+
+
 def plans_to_forget(loaded: dict[str, str], channel_id: str) -> list[str]:
     """Before another is loaded. A channel keeps one more, since a deploy or a test has two."""
     outdated = [key for key, owner in loaded.items() if owner == channel_id][:-1]
@@ -147,7 +152,7 @@ class Runners:
 
     def free_for(self, plan: Plan) -> int:
         """How many could share a batch now. While a core has no runner, one is made ready."""
-        most = min(system.core_count(), _MOST_SHARING)
+        most = most_sharing()
         if len(self._all) < most and (self._adding is None or self._adding.done()):
             self._adding = asyncio.create_task(self._add_ready(plan))
         return min(len(self._idle), most)

@@ -1,6 +1,7 @@
 """A delimited message as a tree of segments, fields, repetitions and components, less the empty."""
 
 from collections import Counter
+from contextlib import suppress
 from functools import partial
 
 from quayline.errors import NodeError
@@ -49,7 +50,8 @@ class TreeReader(DelimitedReader):
             if self._is_verbatim(path := path_within(tag, (number,))):
                 node.value = node.text = self._nodes_in(segment, path)[0] or ""
             else:
-                node.value, node.is_sequence = self._shown(text), True
+                node.is_sequence = True
+                self._show(node)
                 node.opener = partial(self._parts, text, node.path, node.general_path, 0)
             nodes.append(node)
         return nodes
@@ -64,19 +66,18 @@ class TreeReader(DelimitedReader):
                 continue
             step = "" if is_lone else f".{number}" if level else f"[{number}]"
             path, name = parent + step, str(number) if level else ""
-            node = TreeNode(name, path, general + step * bool(level), self._shown(text), text)
+            self._show(node := TreeNode(name, path, general + step * bool(level), text, text))
             if lower:
                 node.opener = partial(self._parts, text, path, node.general_path, level + 1)
             nodes.append(node)
         return nodes
 
-    def _shown(self, text: str) -> str:
-        if self._has_any(text, [self.syntax.repetition, *self.syntax.inner]):
-            return text
-        try:
-            return self.syntax.unescape(text, self._encoding)
-        except NodeError:
-            return text
+    def _show(self, node: TreeNode) -> None:
+        """Gives a node without parts its plain text."""
+        if not self._has_any(node.text, [self.syntax.repetition, *self.syntax.inner]):
+            node.is_undivided = True
+            with suppress(NodeError):
+                node.value = self.syntax.unescape(node.text, self._encoding)
 
     def _has_any(self, text: str, separators: list[str]) -> bool:
         return any(

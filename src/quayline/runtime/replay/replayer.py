@@ -1,4 +1,4 @@
-"""The part of a replay that runs in its runner, which lives as long as the replay does."""
+"""The part of a replay that runs in a runner, which serves that replay alone."""
 
 import os
 import time
@@ -51,6 +51,8 @@ class Job(NamedTuple):
     plans: tuple[Plan, Plan]
     blamed: Mapping[Stage, Failure]
     """Each has ended a runner, and is not tried again."""
+    groups: Counter[Group]
+    """What the replay has counted so far, on any runner."""
 
     @property
     def blamed_ids(self) -> set[int]:
@@ -62,6 +64,8 @@ class Trip(NamedTuple):
     """How many of the batch."""
     tally: Tally
     is_full: bool
+    has_written: bool
+    """To a cache, so that later messages need this runner."""
 
 
 class Replayer:
@@ -84,6 +88,7 @@ class Replayer:
     def replay(self, job: Job, batch: Sequence[Received]) -> Trip:
         """As many of the first as time allows, and at least one."""
         tally, deadline, taken = Tally(), time.monotonic() + _TRIP_SECONDS, 0
+        self._seen |= job.groups
         if not self._has_started:
             self._start(job, batch[0].received_at, tally)
         for stored in batch:
@@ -93,8 +98,8 @@ class Replayer:
             if time.monotonic() > deadline or stored.id in job.blamed_ids:
                 break
         tally.reached = self._revisions[SAVED].reached
-        size = self._answers.size + sum(each.world.size for each in self._revisions)
-        return Trip(taken, tally, size > MOST_CACHED_BYTES)
+        written = sum(each.world.size for each in self._revisions)
+        return Trip(taken, tally, self._answers.size + written > MOST_CACHED_BYTES, written > 0)
 
     def _start(self, job: Job, moment: float, tally: Tally) -> None:
         """The live cache has what the deployed beforeStart scripts wrote, but not a changed one."""
