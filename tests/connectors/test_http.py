@@ -341,6 +341,28 @@ def test_retry_after_is_honoured(engine, web):
     assert times[1] - times[0] >= 3
 
 
+def test_retry_after_holds_every_lane(engine, web):
+    times = []
+
+    def answer(seen):
+        times.append(now := time.monotonic())
+        if now is times[0]:
+            return Answer(429, headers={"Retry-After": "3"})
+        time.sleep(0.3 * (now - times[0] < 3))
+        return Answer()
+
+    web.on("/", answer)
+    feed = calling(engine, web.url) | {"orderKey": "PID-3.1", "lanes": 4}
+    engine.deploy(feed)
+    engine.control(feed["id"], "pause", "out")
+    send(feed, *(admission(each, patient=each) for each in range(40)))
+    eventually(lambda: engine.status(feed["id"])["queues"]["outbound"], 40)
+    engine.control(feed["id"], "resume", "out")
+    eventually(lambda: outbox(engine, feed)["delivered"], 40)
+    # A stalled engine may read another lane's answer before the refusal, and send one more.
+    assert sum(each - times[0] < 3 for each in times) <= 7
+
+
 def test_a_stalled_tunnel_times_out_in_mid_write_and_the_message_stays_queued(engine, web):
     """Field fault http-sender-hangs. The socket accepts, but never reads."""
     message = admission(1) + b"NTE|1||" + b"x" * (LIMIT - 1000) + b"\r"

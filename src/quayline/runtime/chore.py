@@ -14,6 +14,11 @@ _LONGEST_PAUSE = 10.0
 _SECONDS_TO_FINISH = 5
 
 
+def seconds_asked(error: Exception) -> float:
+    """How long the peer has asked us to wait, or 0."""
+    return getattr(error, "retry_after", None) or 0
+
+
 class Chore:
     """`step` says whether there may be more to do, or raises `UnavailableError` to be retried."""
 
@@ -72,7 +77,7 @@ class Chore:
             try:
                 more = await self._step()
             except UnavailableError as error:
-                await self._back_off(error.cause, getattr(error, "retry_after", None))
+                await self._back_off(error.cause, seconds_asked(error))
             except Exception:
                 log.exception("%s failed", self._name)
                 await self._back_off("the engine failed; see its log")
@@ -80,9 +85,9 @@ class Chore:
                 self.made_progress()
                 await (asyncio.sleep(0) if more else self._woken.wait())
 
-    async def _back_off(self, fault: str, asked: float | None = None) -> None:
+    async def _back_off(self, fault: str, asked: float = 0) -> None:
         if fault != self.fault:
             log.warning("%s is waiting: %s", self._name, fault)
         self.fault = fault
-        await self.nap(max(self._pause, asked or 0))
+        await self.nap(max(self._pause, asked))
         self._pause = min(self._pause * 2, _LONGEST_PAUSE)

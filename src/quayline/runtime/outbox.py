@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from contextlib import nullcontext
 from enum import StrEnum
-from itertools import takewhile
+from itertools import starmap, takewhile
 from typing import Any
 
 from quayline.connectors.base import Batching
@@ -18,7 +18,7 @@ from quayline.pipeline.failures import Facts, Failure, FailureKind
 from quayline.pipeline.order_keys import are_comparable
 from quayline.pipeline.outcomes import Outcome
 from quayline.runtime.channel_context import LARGEST_PARCEL, ChannelContext
-from quayline.runtime.chore import Chore
+from quayline.runtime.chore import Chore, seconds_asked
 from quayline.runtime.lane import Lane
 from quayline.runtime.schedule import Timer
 from quayline.scripting.scope import Context
@@ -56,6 +56,8 @@ class Outbox:
         self._timer: Timer | None = None
         self._batch_is_due = False
         self._rewinds_seen = 0
+        self._round_is_over = False
+        """The receiver has asked one lane to wait, which goes for all."""
         self._loads_seen = self._queues.loads
 
     @property
@@ -193,7 +195,7 @@ class Outbox:
             return await self._deliver_batch(batching)
         most = LARGEST_PARCEL if self._is_hand_over else max(BATCH_COUNT // lanes, _ROUND)
         waiting = await self._queues.next_outbound(self.node, lanes, most)
-        self._rewinds_seen = self._queues.rewinds
+        self._rewinds_seen, self._round_is_over = self._queues.rewinds, False
         if lanes == 1:
             await self._deliver_in_order(self._lane(0), waiting)
         elif waiting:
@@ -205,10 +207,18 @@ class Outbox:
         first = waiting[0].order_key
         for queued in takewhile(lambda each: are_comparable(each.order_key, first), waiting):
             shares.setdefault(queued.order_key % lanes, []).append(queued)
-        work = (self._deliver_in_order(self._lane(number), some) for number, some in shares.items())
-        for result in await asyncio.gather(*work, return_exceptions=True):
-            if result:
-                raise result
+        failures: list[Exception] = []
+
+        async def deliver(number: int, share: list[Queued]) -> None:
+            try:
+                await self._deliver_in_order(self._lane(number), share)
+            except Exception as error:
+                failures.append(error)
+                self._round_is_over |= bool(seconds_asked(error))
+
+        await asyncio.gather(*starmap(deliver, shares.items()))
+        if failures:
+            raise max(failures, key=seconds_asked)
 
     async def _deliver_in_order(self, lane: Lane, waiting: list[Queued]) -> None:
         if len(waiting) > 1 and self._is_hand_over and self._settings.response_script is None:
@@ -216,7 +226,8 @@ class Outbox:
             await self._settle(lane, {})
             return
         for queued in waiting:
-            if not self._may_send or self._rewinds_seen != self._queues.rewinds:
+            is_outdated = self._rewinds_seen != self._queues.rewinds
+            if is_outdated or self._round_is_over or not self._may_send:
                 return
             await lane.send(queued)
             if (await self._settle(lane, {}, more_follow=queued is not waiting[-1])).holds_key:
