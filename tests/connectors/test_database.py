@@ -246,6 +246,16 @@ def test_a_row_outside_the_character_set_fails_alone(engine, file_table, receive
     assert "cannot be written in iso-8859-1" in text
 
 
+def test_text_that_sqlite_cannot_give_waits_and_then_comes_as_bytes(engine, file_table):
+    file_table.sql("INSERT INTO $ VALUES (1, NULL, CAST(x'4dfc' AS TEXT), 0)")
+    file_table.poll_and_mark()
+    eventually(lambda: "SQLSTATE 22000" in file_table.fault())
+    query = "SELECT id, CAST(note AS BLOB) AS note FROM $ WHERE sent = 0"
+    file_table.poll(query, mark="UPDATE $ SET sent = 1 WHERE id = :id", messageColumn="note")
+    eventually(file_table.unmarked, 0)
+    assert engine.stored(file_table.name, "SELECT body FROM messages") == [(b"M\xfc",)]
+
+
 def test_rows_are_not_marked_for_a_channel_that_cannot_read_them(engine, sqlite):
     engine.save(connection_to(sqlite, "registry"))
     with pytest.raises(RefusedError, match="set format to json"):
