@@ -9,7 +9,7 @@ T = TypeVar("T", bound=tuple[Any, ...])
 
 
 class Records(list[T]):
-    """It is pickled in columns and arrives as a plain list. One by one takes four times as long."""
+    """It is pickled in columns, with no Python call for each record, and arrives as a list."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         runs = [(kind, list(zip(*run, strict=True))) for kind, run in groupby(self, type)]

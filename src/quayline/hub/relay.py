@@ -1,6 +1,7 @@
 """Passes a tool's call to an engine, and its answer back. Neither is stored or logged here."""
 
 import logging
+from collections import ChainMap
 from typing import Any
 
 from quayline.access.callers import Caller
@@ -8,10 +9,8 @@ from quayline.documents.base import Json
 from quayline.errors import (
     AuditUnavailableError,
     InvalidError,
-    NotFoundError,
     QuaylineError,
     UnavailableError,
-    suggest,
 )
 from quayline.hub.hub import HUB_OPERATIONS, Hub
 from quayline.hub.link import NoAnswerError
@@ -20,7 +19,7 @@ from quayline.hub_link.frames import Answer, Request
 from quayline.operations import OPERATIONS
 from quayline.operations.call import QuestionError
 from quayline.operations.declare import Effect, Operation
-from quayline.operations.invoke import invoke, note_refusal
+from quayline.operations.invoke import find_operation, invoke
 from quayline.operations.plain_json import require_plain
 from quayline.storage.fleet import Member
 
@@ -36,11 +35,8 @@ _REFUSALS[InvalidError.code] = InvalidError
 async def call_tool(
     hub: Hub, caller: Caller, name: str, raw: Json, confirmed: str | None = None
 ) -> Json:
-    offered = [key for key, each in (HUB_OPERATIONS | OPERATIONS).items() if each.is_tool]
-    if name not in offered:
-        note_refusal(hub, caller, NotFoundError.code)
-        raise NotFoundError("there is no such tool", remedy=suggest(name, offered))
-    if (tool := OPERATIONS.get(name)) is None:
+    tool = find_operation(hub, caller, name, ChainMap(OPERATIONS, HUB_OPERATIONS))
+    if name not in OPERATIONS:
         return await invoke(hub, caller, name, raw, confirmed)
     entry: dict[str, Any] = {"tool": name}
     outcome = "cancelled"

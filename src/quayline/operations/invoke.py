@@ -1,6 +1,7 @@
 """Runs an operation: rights, then the audit log, then the work, then the content gate."""
 
 import logging
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -33,17 +34,10 @@ async def invoke(
     engine: Engine, caller: Caller, name: str, raw: Any, confirmed: str | None = None
 ) -> Json:
     """Raises only `QuaylineError`: a library's own exception text could hold content."""
-    offered = {
-        key: each
-        for key, each in engine.operations.items()
-        if each.is_tool or not caller.is_assistant
-    }
-    if name not in offered:
-        note_refusal(engine, caller, NotFoundError.code)
-        raise _not_offered(engine, caller, suggest(name, offered))
+    operation = find_operation(engine, caller, name, engine.operations)
     if engine.node and not engine.node.is_leading and _is_plain(raw):
-        return await _relayed(engine.node, offered[name], caller, name, raw, confirmed)
-    call = Call(engine, caller, offered[name], confirmed)
+        return await _relayed(engine.node, operation, caller, name, raw, confirmed)
+    call = Call(engine, caller, operation, confirmed)
     announced, outcome = None, "cancelled"
     try:
         arguments = _admitted(call, raw)
@@ -66,6 +60,20 @@ async def invoke(
     finally:
         _record_outcome(call, announced, outcome)
     return released
+
+
+def find_operation(
+    engine: Engine, caller: Caller, name: str, operations: Mapping[str, Operation]
+) -> Operation:
+    """An assistant is offered only tools. A refusal is audited."""
+
+    def is_offered(key: str) -> bool:
+        return key in operations and (operations[key].is_tool or not caller.is_assistant)
+
+    if not is_offered(name):
+        note_refusal(engine, caller, NotFoundError.code)
+        raise _not_offered(engine, caller, suggest(name, list(filter(is_offered, operations))))
+    return operations[name]
 
 
 def note_refusal(engine: Engine, caller: Caller, outcome: str, name: str = "") -> None:

@@ -122,23 +122,22 @@ class Effects:
             scope.root or scope.message_id,
             only=scope.only,
         )
-        described = context.to_json()
-        self._add(NewMessage(body, scope.metadata, described, self.node), len(described))
+        self._add(NewMessage(body, scope.metadata, context.to_json(), self.node))
 
     def add_inbound(self, scope: Scope, body: bytes, message_format: Format[Any]) -> None:
         context = _naming_format(self.plan.name_of(message_format))
-        self._add(NewMessage(body, scope.metadata, context), len(context))
+        self._add(NewMessage(body, scope.metadata, context))
 
     def hand_over(self, channel_id: str, message: Message) -> None:
         self.world.check_channel(channel_id)
         self._add(HandOver(channel_id, message.format.name, message.to_bytes()))
 
-    def _add(self, new: NewMessage | HandOver, context_size: int = 0) -> None:
+    def _add(self, new: NewMessage | HandOver) -> None:
         self._new_messages += 1
         if self._new_messages > (most := self._limits.spawned_messages):
             cause = f"one message may give rise to {most:,} others at most"
             raise LimitError(cause, remedy="split it in two steps, or raise limits.spawnedMessages")
-        self._count(len(new.body) + context_size)
+        self._count(len(new.body) + (len(new.context) if isinstance(new, NewMessage) else 0))
         self.changes.append(new)
 
     def _count(self, size: int) -> None:

@@ -115,6 +115,10 @@ class Guard(NamedTuple):
         """Fails its transaction with `FencedError` if the condition does not hold."""
         return f"SELECT FROM quayline.require({self.condition})"
 
+    @property
+    def step(self) -> tuple[str, list[Row]]:
+        return self.statement, [self.parameters]
+
 
 UNGUARDED = Guard("TRUE", ())
 

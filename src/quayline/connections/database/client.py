@@ -70,21 +70,18 @@ class Database:
             await in_thread(session.close)
 
     async def _call(self, queries: Sequence[Query], take: Callable[[], Session | None]) -> Rows:
-        call, loop = _Call(), asyncio.get_running_loop()
-        ended: asyncio.Future[None] = loop.create_future()
+        call = _Call()
 
         def end(work: "asyncio.Future[Rows]") -> None:
             work.exception()  # else asyncio logs the failure of a call that nobody waits for
             self._slots.release()  # the slot is the thread's, so stuck threads cannot pile up
-            if not ended.done():
-                ended.set_result(None)
 
         try:
             async with asyncio.timeout(self._settings.timeout_seconds):
                 await self._slots.acquire()
                 work = in_thread(lambda: self._transact(call, queries, take()))
                 work.add_done_callback(end)
-                await ended
+                await asyncio.wait([work])
             return work.result()
         except TimeoutError:
             session = call.session

@@ -6,7 +6,7 @@ As with SQLite, commits do not wait for the disk, and `sync` then waits once for
 import asyncio
 import re
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from quayline.connections.threads import in_thread
 from quayline.storage.bulk import in_bulk
@@ -60,9 +60,8 @@ class ChannelSchema:
         if versions != [(len(migrations("messages")),)]:
             await in_thread(self._migrate)
         claim = (self._part.schema, secrets.randbits(63))
-        guarding = (self.guard.statement, [self.guard.parameters])
         # The guard also runs last, in case this process was frozen on the way.
-        steps = [guarding, (_CLAIM, [claim]), guarding]
+        steps = [self.guard.step, (_CLAIM, [claim]), self.guard.step]
         # It syncs, since the writer is about to rely on all that it finds.
         await self._pool.transact(self._part, [*steps, *self._syncing])
         self._claimed, self.is_lost = claim, False
@@ -89,10 +88,7 @@ class ChannelSchema:
         if not steps:
             return
         freed = await self._transact([self._entering(self.guard), *steps], is_write=True)
-        if self._bytes is not None:
-            bodies = (row[-1] for rows in statements.values() for row in rows)
-            self._bytes += sum(len(each) + _ROW_BYTES for each in bodies if type(each) is bytes)
-            self._bytes -= sum(size for size, *_ in freed if type(size) is int)
+        self._weigh((row[-1] for rows in statements.values() for row in rows), freed)
 
     async def mark(self, marks: Sequence[Mark], *, more_follow: bool) -> None:
         """It numbers and reads nothing, so it may run beside another's turn.
@@ -102,8 +98,7 @@ class ChannelSchema:
         right = self._claimed + self.guard.parameters
         step = _CHECKED_MARKING.format(self.guard.condition), [it.row() + right for it in marks]
         await self._transact([step], is_write=True)
-        if self._bytes is not None:
-            self._bytes += sum(len(mark.response) + _ROW_BYTES for mark in marks)
+        self._weigh(mark.response for mark in marks)
 
     async def sync(self) -> None:
         claimed = self._claimed
@@ -127,6 +122,11 @@ class ChannelSchema:
 
     async def close(self) -> None:
         pass
+
+    def _weigh(self, added: Iterable[object], freed: Iterable[Row] = ()) -> None:
+        if self._bytes is not None:
+            self._bytes += sum(len(each) + _ROW_BYTES for each in added if type(each) is bytes)
+            self._bytes -= sum(size for size, *_ in freed if type(size) is int)
 
     def _entering(self, guard: Guard = UNGUARDED) -> tuple[str, list[Row]]:
         """Made before any wait, since a sync vouches only for the commits of this claim."""

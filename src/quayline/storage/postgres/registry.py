@@ -104,13 +104,13 @@ class Registry:
         return {channel_id: Lease(term, fence) for channel_id, term, fence in rows}
 
     def grant(self, channel_id: str, term: int, leader: int) -> Lease:
-        for (fence,) in self._change(_as_leader(leader), (_GRANT, [(channel_id, term)])):
+        for (fence,) in self._change(leader_guard(leader).step, (_GRANT, [(channel_id, term)])):
             return Lease(term, fence)
         raise StorageError("a node has just left the cluster", remedy="try again")
 
     def revoke(self, channel_id: str, lease: Lease, leader: int) -> None:
         statement = "DELETE FROM leases WHERE channel_id = ? AND fence = ?"
-        self._change(_as_leader(leader), (statement, [(channel_id, lease.fence)]))
+        self._change(leader_guard(leader).step, (statement, [(channel_id, lease.fence)]))
 
     def announce(self) -> None:
         self._transact(_ANNOUNCE)
@@ -130,8 +130,3 @@ class Registry:
             return session.run(COMMON, steps, SECONDS_TO_ANSWER)
         finally:
             self._pool.give_back(session)
-
-
-def _as_leader(term: int) -> Step:
-    guard = leader_guard(term)
-    return guard.statement, [guard.parameters]
