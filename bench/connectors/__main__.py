@@ -66,10 +66,12 @@ def figures(rounds: list[tuple[Timing, Timing]], amount: int) -> list[str]:
     ours, bare = (
         Timing(*map(median, zip(*each, strict=True))) for each in zip(*rounds, strict=True)
     )
+    ratios = [theirs.seconds / mine.seconds for mine, theirs in rounds]
+    routed = median(theirs.seconds / mine.seconds_until_routed for mine, theirs in rounds)
     return [
         " / ".join(f"{amount / each.seconds:,.0f}" for each in (ours, bare)),
-        f"{bare.seconds / ours.seconds:.2f}",
-        f"{bare.seconds / ours.seconds_until_routed:.2f}",
+        f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})",
+        f"{routed:.2f}",
         " / ".join(f"{each.cpu_seconds / amount * 1000:,.2f}" for each in (ours, bare)),
     ]
 
@@ -108,7 +110,7 @@ def main() -> None:
                 for row in compare(case, engine, process, shared, arguments):
                     table.add_row(name, case.direction, case.__name__, *row)
                     print(name, case.direction, case.__name__, *row, sep="  ", file=sys.stderr)
-    Console(width=120).print(table)
+    Console(width=140).print(table)
 
 
 if __name__ == "__main__":

@@ -2,14 +2,17 @@
 
 from contextlib import closing
 from pathlib import Path
+from typing import ClassVar
 
 import apsw
 
-from bench.connectors.cases import Job, Out, Store
+from bench.connectors.cases import LARGE, SMALL, Job, Out, Store
 from tests.support.channels import channel
 
 
 class HandOver(Out):
+    loads: ClassVar = {"small": (SMALL, 5000), "large": (LARGE, 80)}
+
     def start(self) -> None:
         other = channel(source={"type": "channel"}, id=f"{self.name}-other") | {"nodes": []}
         other["source"]["next"] = []

@@ -49,7 +49,7 @@ class _Table(Case):
 
 class _Marked(_Table, In):
     is_polled = True
-    loads: ClassVar = {"small": (SMALL, 3000), "large": (LARGE, 20)}
+    loads: ClassVar = {"small": (SMALL, 5000), "large": (LARGE, 60)}
 
     def start(self) -> None:
         settings = self.create()
@@ -112,7 +112,7 @@ class FromMariaDb(_Marked):
 
 
 class ToSqlite(_Written):
-    pass
+    loads: ClassVar = {"small": (SMALL, 1000), "large": (LARGE, 120)}
 
 
 class ToPostgres(_Written):

@@ -24,7 +24,7 @@ _NO_DELAY = (
 
 class _Images(Case):
     channel_keys: ClassVar = {"format": "dicom"}
-    loads: ClassVar = {"small": (SMALL, 200), "large": (LARGE, 20)}
+    loads: ClassVar = {"small": (SMALL, 200), "large": (LARGE, 60)}
 
     def message(self, number: int, size: int) -> bytes:
         return image(number, size)

@@ -2,14 +2,13 @@
 
 import socket
 from collections.abc import Iterator, Sequence
+from typing import ClassVar
 
 from bench.connectors.cases import LARGE, SMALL, In, Job, Out
 from tests.support.channels import mllp
 from tests.support.engine import free_port
 from tests.support.hl7 import control_id_of
 from tests.support.peers import END, START, Receiver, RetryingSender, ack, frames_from
-
-LOADS = {"small": (SMALL, 2000), "large": (LARGE, 30)}
 
 
 def callers(job: Job) -> Iterator[socket.socket]:
@@ -28,7 +27,7 @@ def call(job: Job) -> socket.socket:
 
 
 class Client(In):
-    loads = LOADS
+    loads: ClassVar = {"small": (SMALL, 2000), "large": (LARGE, 100)}
     sender_type = RetryingSender
 
     def start(self) -> None:
@@ -48,14 +47,17 @@ class Client(In):
 
 
 class Server(Out):
-    loads = LOADS
+    loads: ClassVar = {"small": (SMALL, 7000), "large": (LARGE, 200)}
+    _arrived = 0
 
     def start(self) -> None:
         self.receiver = self.enter(Receiver())
         self.settings = mllp(self.receiver.port)
 
     def arrived(self) -> int:
-        return len(self.receiver.messages)
+        self._arrived += len(self.receiver.messages)
+        self.receiver.messages.clear()
+        return self._arrived
 
     @staticmethod
     def bare(job: Job) -> None:
