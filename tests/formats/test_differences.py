@@ -64,6 +64,7 @@ def test_an_edit_is_found_and_ignoring_its_path_hides_it(name, data):
         ("Doe", "Roe^Jo", [("changed", "PID-5.1", "Doe", "Roe"), ("added", "PID-5.2", None, "Jo")]),
         ("A&B", "A&C", [("changed", "PID-5.1.2", "B", "C")]),
         ("A~B", "N~A~B", [("added", "PID-5[1]", None, "N")]),
+        ("A~B", "~B", [("removed", "PID-5[1]", "A", None)]),
         ("A", "~A", [("added", "PID-5[1]", None, "")]),
         ("A \\T\\ B", "", [("removed", "PID-5", "A & B", None)]),
         ("Doe", "Doe^^||", [("layout", "/", None, None)]),

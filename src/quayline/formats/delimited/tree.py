@@ -75,7 +75,7 @@ class TreeReader(DelimitedReader):
     def _show(self, node: TreeNode) -> None:
         """Gives a node without parts its plain text."""
         if not self._has_any(node.text, [self.syntax.repetition, *self.syntax.inner]):
-            node.is_undivided = True
+            node.is_undivided = bool(node.text)
             with suppress(NodeError):
                 node.value = self.syntax.unescape(node.text, self._encoding)
 
