@@ -30,6 +30,16 @@ def in_thread(step: Callable[[], T]) -> "asyncio.Future[T]":
     return outcome
 
 
+async def see_through(running: "asyncio.Future[T]") -> T:
+    """A thread cannot be cancelled, so a cancelled caller waits before it closes or unlocks."""
+    try:
+        return await asyncio.shield(running)
+    except asyncio.CancelledError:
+        await asyncio.wait([running])
+        running.exception()  # else asyncio logs it
+        raise
+
+
 def _serve(jobs: "SimpleQueue[_Job]") -> None:
     while True:
         try:

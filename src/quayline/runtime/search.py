@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any, NamedTuple, TypeVar
 
-from quayline.connections.threads import in_thread
+from quayline.connections.threads import in_thread, see_through
 from quayline.errors import LimitError
 from quayline.limits import SLOW_TO_PARSE_BYTES
 from quayline.pipeline.outcomes import Incoming
@@ -86,7 +86,7 @@ class ChannelSearch:
     ) -> Found:
         """Newest first. What the index has yet to read is searched without it."""
         deadline, matches = time.monotonic() + seconds, list[Summary]()
-        floor, below = await in_thread(lambda: self._bounds(wanted, below))
+        floor, below = await self.read(self._bounds, wanted, below)
         while ids := await self.read(self._candidates, wanted, criteria, below, floor):
             matches += await self.among(ids, wanted, criteria, most + 1 - len(matches))
             below = ids[-1]
@@ -167,18 +167,16 @@ class ChannelSearch:
             }
             return {own: some for own, some in later.items() if some}
 
-        return await in_thread(look)
+        return await self.read(look)
 
     async def catch_up(self, seconds: float = float("inf")) -> bool:
         """Index new messages and forget pruned ones. Gives whether that is finished."""
         async with self._indexing:
-            deadline, last = (
-                time.monotonic() + seconds,
-                await in_thread(lambda: self.stored.last_id),
-            )
-            await in_thread(self._forget_pruned)
+            deadline = time.monotonic() + seconds
+            last = await self.read(lambda: self.stored.last_id)
+            await self.read(self._forget_pruned)
             while self.plan.channel.indexed_paths:
-                if (up_to := await in_thread(lambda: self._index.up_to)) >= last:
+                if (up_to := await self.read(lambda: self._index.up_to)) >= last:
                     break
                 if time.monotonic() > deadline:
                     return False
@@ -192,7 +190,7 @@ class ChannelSearch:
 
     @staticmethod
     async def read(query: Callable[..., T], *arguments: Any) -> T:
-        return await in_thread(lambda: query(*arguments))
+        return await see_through(in_thread(lambda: query(*arguments)))
 
     async def _batches(self, ids: Sequence[int]) -> AsyncIterator[list[Incoming]]:
         while batch := await self.read(self.stored.bodies, ids):

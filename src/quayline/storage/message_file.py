@@ -17,7 +17,7 @@ from pathlib import Path
 import apsw
 
 from quayline import system
-from quayline.connections.threads import in_thread
+from quayline.connections.threads import in_thread, see_through
 from quayline.storage.bulk import in_bulk
 from quayline.storage.database import MARKING, UNGUARDED, Mark, Row, Statements, StorageError
 from quayline.storage.mark_journal import MarkJournal
@@ -62,7 +62,7 @@ class MessageFile:
             # Whoever waits for the lock next runs only once the caller yields.
             async with self._exclusive:
                 while self._database is None:
-                    await _see_through(self._open)
+                    await _on_disk(self._open)
 
     def end_turn(self) -> None:
         pass
@@ -148,7 +148,7 @@ class MessageFile:
                 self._journal.close()
                 self._database = None
                 os.close(self._wal)
-                await _see_through(database.close)
+                await _on_disk(database.close)
 
     async def _catch_up(self) -> None:
         """For a run of deliveries that stalls. On a full disk, the next read tries again."""
@@ -185,9 +185,9 @@ class MessageFile:
     async def _empty_wal(self) -> None:
         """Copy most of the WAL while writes go on, then hold them for the little that is left."""
         try:
-            await _see_through(lambda: self._copy_wal(restart=False))
+            await _on_disk(lambda: self._copy_wal(restart=False))
             async with self._exclusive:
-                await _see_through(lambda: self._copy_wal(restart=True))
+                await _on_disk(lambda: self._copy_wal(restart=True))
             if self._wal_is_pinned:  # by a reader, such as a backup, so trying at once is no use
                 await asyncio.sleep(1)
         except StorageError as error:
@@ -199,7 +199,7 @@ class MessageFile:
     async def _rewrite_from_cache(self) -> None:
         """After a failed sync the kernel calls the lost pages clean, so a retry proves nothing."""
         async with self._exclusive:
-            await _see_through(lambda: self._copy_wal(restart=True))
+            await _on_disk(lambda: self._copy_wal(restart=True))
         if self._wal_is_suspect:
             raise StorageError.of(OSError())
 
@@ -224,13 +224,8 @@ def _start_wal(database: SqliteDatabase) -> None:
     database.connection.pragma("user_version", database.connection.pragma("user_version"))
 
 
-async def _see_through(work: Callable[[], None]) -> None:
-    """A thread cannot be cancelled, so a cancelled caller waits for it before unlocking."""
-    running = asyncio.get_running_loop().run_in_executor(None, work)
+async def _on_disk(work: Callable[[], None]) -> None:
     try:
-        await asyncio.shield(running)
-    except asyncio.CancelledError:
-        await asyncio.wait([running])
-        raise
+        await see_through(asyncio.get_running_loop().run_in_executor(None, work))
     except (apsw.Error, OSError) as error:
         raise StorageError.of(error) from error

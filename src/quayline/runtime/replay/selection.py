@@ -50,8 +50,7 @@ async def read_ahead(
 
     coming = asyncio.create_task(following())
     try:
-        # Shielded, since the store must not be closed under the thread that reads it.
-        while (batch := await asyncio.shield(coming)) is not None:
+        while (batch := await coming) is not None:
             coming = asyncio.create_task(following())
             yield batch
     finally:
