@@ -58,6 +58,34 @@ def test_the_groups_that_are_named_are_the_first_hundred(engine, document):
     assert counts(report) == named | {("other", "", ""): COUNT - 800}
 
 
+def test_the_examples_that_keep_their_outputs_are_the_first_that_fit(engine, document):
+    script = "if (n % 25 == 0) message.setValue('PID-' + (30 + n / 25), 'x'.repeat(150_000))"
+    report = report_of(engine, changed(document, script), last=COUNT)
+    found = [each for group in report["groups"] for each in group["examples"]]
+    whole = sorted(int(each["messageId"]) for each in found if each["hasMessages"])
+    assert (len(found), whole) == (44, [25 * each for each in range(1, 27)])
+
+
+def test_a_changed_start_script_runs_at_the_first_messages_time_alone(engine, document):
+    [(moment,)] = engine.stored(document["id"], "SELECT received_at FROM messages WHERE id = 300")
+    script = f"if (Date.now() > {moment * 1000}) throw new Error('late')"
+    started = {"scheduledScripts": [{"id": "a", "when": "beforeStart", "script": script}]}
+    assert report_of(engine, document | started, last=COUNT)["notes"] == []
+
+
+def test_cache_writes_outlive_the_runner_that_made_them(engine, document):
+    script = """
+        if (n == 1) { channelCache.setValue('k', 'F'); qie.setSharedCache('k', 'U') }
+        while (n == 1010);
+        message.setValue('PID-8', channelCache.getValue('k') ?? 'M');
+        message.setValue('PID-9', qie.getSharedCache('k') ?? '');
+    """
+    with setting(engine, "limits.scriptSeconds", 2):
+        found = counts(report_of(engine, changed(document, script), last=COUNT))
+    assert (found["field", "out", "PID-8"], found["field", "out", "PID-9"]) == (1099, 1099)
+    assert found["nowFails", "map", "timeout"] == 1
+
+
 def test_a_script_that_loops_ahead_of_its_turn_fails_only_its_own_message(engine, document):
     script = "while (n == 900); message.setValue('PID-8', 'F')"
     with setting(engine, "limits.scriptSeconds", 2):

@@ -17,6 +17,10 @@ class CacheOverlay:
     shared: dict[SharedKey, tuple[str | None, float]] = field(default_factory=dict)
     """Each value, and when it expires."""
 
+    def update(self, later: "CacheOverlay") -> None:
+        self.channel |= later.channel
+        self.shared |= later.shared
+
     def absorb(self, changes: Iterable[Change]) -> None:
         self.channel.update((each.key, each.value) for each in changes if type(each) is CacheWrite)
 

@@ -18,18 +18,18 @@ from quayline.runtime.replay.revision import Revision
 from quayline.runtime.replay.tally import EXAMPLES_PER_GROUP, Example, Group, Kind, Tally
 from quayline.runtime.replay.worlds import Answers, ReplayWorld
 from quayline.runtime.trial_steps import snapshot
+from quayline.scripting.overlay import CacheOverlay
 from quayline.storage.stored_messages import Received
 
 DEPLOYED, SAVED, COMPARING = range(3)
 MOST_GROUPS = 100
 MOST_CACHED_BYTES = 128 * MIB
+LONGEST_EXAMPLE = 200_000
 
 _TRIP_SECONDS = 0.25
 _NICENESS = 5
 _OTHER_WAYS = {Kind.NOW_FAILS, Kind.NO_LONGER_FAILS, Kind.FAILS_OTHERWISE, Kind.ROUTE, Kind.COUNT}
 _LONGEST_VALUE = 200
-_LONGEST_EXAMPLE = 200_000
-_CHARACTERS_OF_EXAMPLES = 4_000_000
 
 
 class Stage(NamedTuple):
@@ -53,6 +53,9 @@ class Job(NamedTuple):
     """Each has ended a runner, and is not tried again."""
     groups: Counter[Group]
     """What the replay has counted so far, on any runner."""
+    room: int
+    """The characters that examples' whole outputs may still take."""
+    is_first: bool
 
     @property
     def blamed_ids(self) -> set[int]:
@@ -64,8 +67,12 @@ class Trip(NamedTuple):
     """How many of the batch."""
     tally: Tally
     is_full: bool
-    has_written: bool
-    """To a cache, so that later messages need this runner."""
+    writes: list[CacheOverlay]
+    """Each revision's."""
+
+    @property
+    def has_written(self) -> bool:
+        return any(each.channel or each.shared for each in self.writes)
 
 
 class Replayer:
@@ -81,15 +88,16 @@ class Replayer:
             )
             for at, plan in enumerate(job.plans)
         ]
-        self._has_started = False
+        for revision, writes in zip(self._revisions, ask("earlier_writes"), strict=True):
+            revision.world.take_up(writes)
         self._seen: Counter[Group] = Counter()
-        self._room = _CHARACTERS_OF_EXAMPLES
+        self._room = 0
 
     def replay(self, job: Job, batch: Sequence[Received]) -> Trip:
         """As many of the first as time allows, and at least one."""
         tally, deadline, taken = Tally(), time.monotonic() + _TRIP_SECONDS, 0
-        self._seen |= job.groups
-        if not self._has_started:
+        self._seen, self._room = self._seen | job.groups, job.room
+        if job.is_first:
             self._start(job, batch[0].received_at, tally)
         for stored in batch:
             self._message_id, taken = stored.id, taken + 1
@@ -98,12 +106,12 @@ class Replayer:
             if time.monotonic() > deadline or stored.id in job.blamed_ids:
                 break
         tally.reached = self._revisions[SAVED].reached
-        written = sum(each.world.size for each in self._revisions)
-        return Trip(taken, tally, self._answers.size + written > MOST_CACHED_BYTES, written > 0)
+        worlds = [each.world for each in self._revisions]
+        is_full = self._answers.size + sum(each.size for each in worlds) > MOST_CACHED_BYTES
+        return Trip(taken, tally, is_full, [each.report_writes() for each in worlds])
 
     def _start(self, job: Job, moment: float, tally: Tally) -> None:
         """The live cache has what the deployed beforeStart scripts wrote, but not a changed one."""
-        self._has_started = True
         old, new = (
             [it.script for it in plan.channel.scheduled("beforeStart")] for plan in job.plans
         )
@@ -175,10 +183,11 @@ class Replayer:
         if not finding.messages:
             return example
         old, new = map(snapshot, self._plans, finding.messages)
-        if (size := len(old.text) + len(new.text)) > min(self._room, _LONGEST_EXAMPLE):
+        whole = example._replace(messages=(old, new))
+        if whole.characters > min(self._room, LONGEST_EXAMPLE):
             return example
-        self._room -= size
-        return example._replace(messages=(old, new))
+        self._room -= whole.characters
+        return whole
 
     def _mark(self, side: int, node: str, function: int | None, is_parsing: bool) -> None:
         self._mark_runner(Stage.number(self._message_id, side), node, function, is_parsing)

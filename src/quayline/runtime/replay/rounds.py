@@ -8,22 +8,26 @@ thrown away, and one runner does all the rest. The report is the same either way
 import asyncio
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
 from typing import Any
 
 from quayline.errors import ForbiddenError, LimitError, QuaylineError
+from quayline.pipeline.failures import Failure
 from quayline.pipeline.plan import Plan
 from quayline.records import Records
 from quayline.runtime.replay.permission import Calls, only_reads, require_allowed
-from quayline.runtime.replay.replayer import MOST_GROUPS, Job, Stage, Trip
+from quayline.runtime.replay.replayer import LONGEST_EXAMPLE, MOST_GROUPS, Job, Stage, Trip
 from quayline.runtime.replay.tally import Tally
 from quayline.runtime.runners import Deaths, RunnerDiedError, Runners, most_sharing
 from quayline.runtime.trial_host import TrialHost
+from quayline.scripting.overlay import CacheOverlay
 from quayline.storage.stored_messages import Received
 
 MOST_BLAMED = 10
 MOST_FOR_ONE_RUNNER = 1000
 """Another runner costs memory and time to start, which so few messages do not repay."""
+_CHARACTERS_OF_EXAMPLES = 4_000_000
 _READS = ("variable", "channel_cache", "channel_cache_keys", "shared_cache", "check_channel")
 
 
@@ -35,6 +39,11 @@ class ReplayHost:
     calls: Calls
     is_waiting: bool = False
     may_have_written: bool = False
+    writes: list[CacheOverlay] = field(default_factory=lambda: [CacheOverlay(), CacheOverlay()])
+    """What each revision has written to its caches, kept here because a runner can die."""
+
+    async def earlier_writes(self) -> list[CacheOverlay]:
+        return self.writes
 
     async def answer(self, side: int, method: str, *arguments: Any) -> Any:
         if method in ("query", "call"):
@@ -50,15 +59,18 @@ class Rounds:
     def __init__(
         self, plans: tuple[Plan, Plan], host: ReplayHost, tally: Tally, total: int
     ) -> None:
-        deployed, saved = (plan.without_connectors() for plan in plans)
-        self._job = Job((deployed, saved), {}, tally.groups)
+        self._plans = plans[0].without_connectors(), plans[1].without_connectors()
         self._host = host
         self._tally = tally
         self._deaths = Deaths()
-        self._has_written = False
+        self._blamed: dict[Stage, Failure] = {}
+        self._has_started = self._has_written = False
+        self._own, self._spare, self._closing_spare = Runners(), list[Runners](), AsyncExitStack()
         # A share that is thrown away must not have made an outside call.
-        may_share = host.calls == "none" and total > MOST_FOR_ONE_RUNNER
-        self._own, *self._spare = (Runners() for _ in range(most_sharing() if may_share else 1))
+        if host.calls is Calls.NONE and total > MOST_FOR_ONE_RUNNER:
+            self._spare = [Runners() for _ in range(most_sharing() - 1)]
+        for runners in self._spare:
+            self._closing_spare.push_async_callback(runners.close)
 
     async def compare(self, batch: Sequence[Received]) -> None:
         size = math.ceil(len(batch) / (1 + len(self._spare))) or 1
@@ -80,54 +92,72 @@ class Rounds:
             await self._in_turn(batch[done:])
 
     async def aclose(self) -> None:
-        await self._stop_sharing()
-        await self._own.close()
+        try:
+            await self._stop_sharing()
+        finally:
+            await self._own.close()
 
     async def _in_turn(self, share: Sequence[Received]) -> None:
         while share:
             try:
-                trip = await self._trip(self._own, share)
+                trip = await self._trip(self._own, self._job, share)
             except RunnerDiedError as death:
                 self._blame(death)
                 continue
             self._tally.add(trip.tally)
-            self._has_written |= trip.has_written
+            self._has_started, self._has_written = True, self._has_written or trip.has_written
+            for kept, later in zip(self._host.writes, trip.writes, strict=True):
+                kept.update(later)
             share = share[trip.taken :]
-            _check_limits(self._job, trip)
+            self._check_limits(trip)
 
     async def _ahead(self, runners: Runners, share: Sequence[Received]) -> Tally | None:
         """None if it must run in its turn, where a failure is also dealt with."""
         found = Tally()
         while share:
             try:
-                trip = await self._trip(runners, share)
+                trip = await self._trip(runners, self._job._replace(is_first=False), share)
             except (RunnerDiedError, QuaylineError):
                 return None
-            if trip.has_written or trip.is_full:
-                return None
             found.add(trip.tally)
+            if trip.has_written or trip.is_full or not self._fits(found):
+                return None
             share = share[trip.taken :]
         return found
 
-    async def _trip(self, runners: Runners, share: Sequence[Received]) -> Trip:
-        job, batch = self._job, Records(share)
-        trip: Trip = await runners.call(job.plans[0], "replay", job, batch, host=self._host)
+    async def _trip(self, runners: Runners, job: Job, share: Sequence[Received]) -> Trip:
+        plan, batch = self._plans[0], Records(share)
+        trip: Trip = await runners.call(plan, "replay", job, batch, host=self._host)
         return trip
 
+    @property
+    def _job(self) -> Job:
+        room = _CHARACTERS_OF_EXAMPLES - self._tally.example_characters
+        return Job(self._plans, self._blamed, self._tally.groups, room, not self._has_started)
+
     def _fits(self, found: Tally) -> bool:
-        """Which groups are too many depends on which were found first."""
-        return len(self._tally.groups.keys() | found.groups.keys()) <= MOST_GROUPS
+        """At a limit, what the report leaves out depends on what was found first."""
+        groups = self._tally.groups.keys() | found.groups.keys()
+        room = self._job.room - found.example_characters
+        return len(groups) <= MOST_GROUPS and room >= LONGEST_EXAMPLE
 
     def _blame(self, death: RunnerDiedError) -> None:
         if self._host.may_have_written:
             raise _too_risky(death) from None
         if self._deaths.blame_message(death):
-            blamed = {**self._job.blamed, Stage.of(death.message_id): death.failure}
-            self._job = self._job._replace(blamed=blamed)
+            self._blamed[Stage.of(death.message_id)] = death.failure
+
+    def _check_limits(self, trip: Trip) -> None:
+        if len(self._job.blamed_ids) >= MOST_BLAMED:
+            cause = f"a script ran out of time or crashed on {MOST_BLAMED} messages"
+            raise LimitError(cause, remedy="mend it, and replay again")
+        if trip.is_full:
+            cause = "the cache values that the replay has read and written fill its memory"
+            raise LimitError(cause, remedy="replay fewer messages")
 
     async def _stop_sharing(self) -> None:
-        while self._spare:
-            await self._spare.pop().close()
+        self._spare = []
+        await self._closing_spare.aclose()
 
 
 def _too_risky(death: RunnerDiedError) -> LimitError:
@@ -137,12 +167,3 @@ def _too_risky(death: RunnerDiedError) -> LimitError:
         "and going on would repeat calls that may write"
     )
     return LimitError(cause, remedy="mend it, and replay again")
-
-
-def _check_limits(job: Job, trip: Trip) -> None:
-    if len(job.blamed_ids) >= MOST_BLAMED:
-        cause = f"a script ran out of time or crashed on {MOST_BLAMED} messages"
-        raise LimitError(cause, remedy="mend it, and replay again")
-    if trip.is_full:
-        cause = "the cache values that the replay has read and written fill its memory"
-        raise LimitError(cause, remedy="replay fewer messages")

@@ -40,6 +40,10 @@ class Example(NamedTuple):
     messages: tuple[Snapshot, Snapshot] | None = None
     """The two outputs, if they are small enough to keep."""
 
+    @property
+    def characters(self) -> int:
+        return sum(len(each.text) for each in self.messages or ())
+
 
 @dataclass(repr=False)
 class Tally:
@@ -63,6 +67,10 @@ class Tally:
     @property
     def done(self) -> int:
         return self.compared + self.not_compared.total()
+
+    @property
+    def example_characters(self) -> int:
+        return sum(each.characters for some in self.examples.values() for each in some)
 
     def add(self, more: "Tally") -> None:
         self.compared += more.compared

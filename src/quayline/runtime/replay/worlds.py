@@ -78,6 +78,7 @@ class ReplayWorld(RemoteWorld):
         self.size = 0
         self.written = CacheOverlay()
         """By the current message. `caches` has what the earlier ones wrote."""
+        self._unreported = CacheOverlay()
         self.held_back: list[str] = []
         """The current message's other writes, none of which was made."""
 
@@ -95,10 +96,20 @@ class ReplayWorld(RemoteWorld):
     def end_message(self, *, keep: bool) -> None:
         if self.written.channel or self.written.shared:
             if keep:
-                self.size += _growth(self.caches.channel, self.written.channel)
-                self.size += _growth(self.caches.shared, self.written.shared)
+                self.take_up(self.written)
+                self._unreported.update(self.written)
             self.written = CacheOverlay()
         self.held_back = []
+
+    def take_up(self, writes: CacheOverlay) -> None:
+        caches = self.caches
+        self.size += _growth(caches.channel, writes.channel) + _growth(caches.shared, writes.shared)
+        caches.update(writes)
+
+    def report_writes(self) -> CacheOverlay:
+        """Those that were kept since the last call."""
+        writes, self._unreported = self._unreported, CacheOverlay()
+        return writes
 
     def channel_cache(self, key: str) -> str | None:
         for overlay in (self.written, self.caches):
@@ -136,10 +147,8 @@ class ReplayWorld(RemoteWorld):
 
 
 def _growth(kept: dict[Any, Any], written: dict[Any, Any]) -> int:
-    """Keeps what was written, and gives the bytes that this roughly adds."""
-    added = sum(
+    """The bytes that keeping it would roughly add."""
+    return sum(
         len(str(value)) + (-len(str(kept[key])) if key in kept else _ENTRY_BYTES + len(str(key)))
         for key, value in written.items()
     )
-    kept.update(written)
-    return added
