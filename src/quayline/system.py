@@ -14,6 +14,9 @@ from pathlib import Path
 OVERDUE_EXIT = -signal.SIGALRM
 """The return code of a process that `end_process_after` ended."""
 
+_SPARE_SECONDS = 0.01
+_process_ends = 0.0
+
 
 def sync_file(descriptor: int) -> None:
     if sys.platform == "darwin":
@@ -87,7 +90,15 @@ def end_process_after(seconds: float) -> float:
 
     Gives the seconds that were left of the previous allowance.
     """
+    global _process_ends
+    _process_ends = time.monotonic() + seconds if seconds else 0
     return signal.setitimer(signal.ITIMER_REAL, seconds)[0]
+
+
+def allow_at_least(seconds: float) -> None:
+    """As `end_process_after`, or a moment more, since the kernel's timer is slow to set."""
+    if not seconds <= _process_ends - time.monotonic() <= seconds + _SPARE_SECONDS:
+        end_process_after(seconds + _SPARE_SECONDS)
 
 
 def cap_memory(size: int) -> None:

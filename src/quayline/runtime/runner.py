@@ -194,7 +194,7 @@ class Runner:
     def _mark(self, node: str, function: int | None, least_seconds: float = 0) -> None:
         index = -1 if function is None else function
         PROGRESS.pack_into(self._progress, 0, self._message_id, index, node.encode())
-        system.end_process_after(max(self._seconds, least_seconds))
+        system.allow_at_least(max(self._seconds, least_seconds))
 
     def _ask(self, method: str, *arguments: Any) -> Any:
         self._link.sendall(pack(Kind.CALL, 0, (method, arguments)))

@@ -167,12 +167,13 @@ class Replayer:
                 group = Group(Kind.OTHER)
             if group not in found:
                 found.add(group)
+                tally.groups[group] += 1
                 self._seen[group] += 1
                 if self._seen[group] <= EXAMPLES_PER_GROUP:
                     tally.examples[group].append(self._example(message_id, finding))
         tally.different += bool(found)
-        tally.groups.update(found)
-        tally.kinds.update(kinds)
+        for kind in kinds:
+            tally.kinds[kind] += 1
         return kinds
 
     def _example(self, message_id: int, finding: Finding) -> Example:
