@@ -1,13 +1,15 @@
 """What is asked of a connection, and how it fails. These cross processes, so they are light."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal, Protocol
+from typing import Annotated, Any, Literal, Protocol, TypeVar
 
 from annotated_types import Interval
 
 from quayline.content import Secret
 from quayline.errors import QuaylineError, UnavailableError
+
+T = TypeVar("T")
 
 Seconds = Annotated[float, Interval(gt=0, le=86_400)]
 Stage = Literal[
@@ -112,6 +114,9 @@ class DatabaseClient(Protocol):
 
         Raises `AwayError`, `RefusedError` or `LimitError`.
         """
+
+    async def run_into(self, read: Callable[[Rows], T], *queries: Query) -> T:
+        """As `read(await run(*queries))`, but it reads during the commit, which may yet fail."""
 
     async def test(self) -> None:
         """Connects and signs in afresh, and changes nothing. Raises what a call would."""

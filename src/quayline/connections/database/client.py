@@ -4,16 +4,20 @@ import asyncio
 import importlib
 import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from quayline.connections import network
 from quayline.connections.base import Query, Rows, away, required
-from quayline.connections.database.session import Session, Target
+from quayline.connections.database.session import OnResult, Session, Target
 from quayline.connections.database.settings import DatabaseSettings
 from quayline.connections.database.urls import locate
 from quayline.connections.threads import in_thread
 from quayline.limits import Limits
+
+T = TypeVar("T")
 
 POOL_SIZE = 8
 
@@ -21,7 +25,9 @@ POOL_SIZE = 8
 class _Call:
     """Lets the loop reach whichever session a call's thread is using."""
 
-    def __init__(self) -> None:
+    def __init__(self, queries: Sequence[Query], before_commit: OnResult | None = None) -> None:
+        self.queries = queries
+        self.before_commit = before_commit
         self.session: Session | None = None
         self._is_abandoned = False
         self._lock = threading.Lock()
@@ -57,10 +63,24 @@ class Database:
         self._is_closed = False
 
     async def run(self, *queries: Query) -> Rows:
-        return await self._call(queries, self._take_idle)
+        return await self._call(_Call(queries), self._take_idle)
+
+    async def run_into(self, read: Callable[[Rows], T], *queries: Query) -> T:
+        reading = Future[T]()
+
+        def read_now(result: Rows) -> None:
+            try:
+                reading.set_result(read(result))
+            except Exception as error:
+                reading.set_exception(error)
+
+        # The loop takes what a thread sends it in order, so it reads before the call ends.
+        send = asyncio.get_running_loop().call_soon_threadsafe
+        await self._call(_Call(queries, lambda result: send(read_now, result)), self._take_idle)
+        return reading.result(timeout=0)
 
     async def test(self) -> None:
-        await self._call((), lambda: None)
+        await self._call(_Call(()), lambda: None)
 
     async def close(self) -> None:
         """Calls under way finish first, and then close their own sessions."""
@@ -69,9 +89,7 @@ class Database:
         while session := self._take_idle():
             await in_thread(session.close)
 
-    async def _call(self, queries: Sequence[Query], take: Callable[[], Session | None]) -> Rows:
-        call = _Call()
-
+    async def _call(self, call: _Call, take: Callable[[], Session | None]) -> Rows:
         def end(work: "asyncio.Future[Rows]") -> None:
             work.exception()  # else asyncio logs the failure of a call that nobody waits for
             self._slots.release()  # the slot is the thread's, so stuck threads cannot pile up
@@ -79,7 +97,7 @@ class Database:
         try:
             async with asyncio.timeout(self._settings.timeout_seconds):
                 await self._slots.acquire()
-                work = in_thread(lambda: self._transact(call, queries, take()))
+                work = in_thread(lambda: self._transact(call, take()))
                 work.add_done_callback(end)
                 await asyncio.wait([work])
             return work.result()
@@ -89,7 +107,7 @@ class Database:
         finally:
             call.abandon()
 
-    def _transact(self, call: _Call, queries: Sequence[Query], session: Session | None) -> Rows:
+    def _transact(self, call: _Call, session: Session | None) -> Rows:
         try:
             if session and not call.use(session).resume():
                 session.close()
@@ -97,7 +115,7 @@ class Database:
             if session is None:
                 session = call.use(self._driver(self._target))
                 session.start()
-            return session.finish(queries)
+            return session.finish(call.queries, call.before_commit)
         finally:
             if (used := call.release()) and not self._keep(used):
                 used.close()

@@ -1,7 +1,7 @@
 """One open connection to a database: what each driver must do, and the transaction around it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +17,8 @@ from quayline.connections.tls import ClientTls
 from quayline.connections.withholding import withhold_in_text
 from quayline.errors import QuaylineError
 from quayline.limits import Limits
+
+OnResult = Callable[[Rows], object]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,7 +91,7 @@ class Session(ABC):
             return True
         return False
 
-    def finish(self, queries: Sequence[Query]) -> Rows:
+    def finish(self, queries: Sequence[Query], before_commit: OnResult | None) -> Rows:
         result, driver = Rows([]), self.target.location.product.driver
         try:
             for query in queries:
@@ -97,6 +99,8 @@ class Session(ABC):
                 result = Rows(table.rows, self.execute(limited(query, driver), table))
                 if query.repeats:
                     self.repeat(query)
+            if before_commit:
+                before_commit(result)
             self.end(commit=not self.is_abandoned)
         except Exception as error:
             failure = self._judge(error)

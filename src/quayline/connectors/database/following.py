@@ -70,7 +70,7 @@ class FollowingPoller(Poller):
 
     async def _save(self, rows: list[Row], bookmarks: dict[str, Any]) -> None:
         self._is_loaded = False  # a store that fails may yet have committed
-        await self.store(rows, bookmarks)
+        await self.store(self.messages_of(rows), bookmarks)
         self._is_loaded = True
 
     async def _take(self, rows: dict[str, Row], head: Any) -> None:
@@ -107,7 +107,8 @@ class FollowingPoller(Poller):
         """Rows by digest. Each page starts with the last one's last row, so that a twin shows."""
         size, start = self.settings.page_size, [low]
         while not self.stopping.is_set():
-            rows, size = await self.page(self._between(query, start, high), size, overlap=1)
+            stretch = self._between(query, start, high)
+            rows, size = await self.page(stretch, size, lambda result: result.rows, overlap=1)
             places = [[value_of(row, column) for column in self._columns] for row in rows]
             named = dict(zip(map(digest, places), rows, strict=True))
             if len(named) < len(rows) or any(None in place for place in places):

@@ -5,15 +5,30 @@ comes again with such a digest is only marked. One that has changed meanwhile is
 """
 
 from collections import Counter
+from typing import NamedTuple
 
-from quayline.connections.base import Query
+from quayline.connections.base import Query, Rows
 from quayline.connections.database.placeholders import from_script, names_in
 from quayline.connectors.base import Inbox
 from quayline.connectors.database.poller import Poller
-from quayline.connectors.database.rows import Row, digest, name_of
+from quayline.connectors.database.rows import Messages, Row, digest, name_of
 from quayline.connectors.database.settings import DatabaseSourceSettings
 
 _UNMARKED = "unmarkedRows"
+
+
+class _Page(NamedTuple):
+    rows: list[Row]
+    digests: list[str]
+    messages: Messages
+
+    def without(self, known: Counter[str]) -> list[Row]:
+        left, fresh = known.copy(), []
+        for row, name in zip(self.rows, self.digests, strict=True):
+            left[name] -= 1
+            if left[name] < 0:
+                fresh.append(row)
+        return fresh
 
 
 class MarkingPoller(Poller):
@@ -27,34 +42,26 @@ class MarkingPoller(Poller):
         query, mark = await self.bound(self.settings.query), _Mark(await self.bound(self._mark))
         saved: dict[str, int] = (await self.inbox.bookmarks()).get(_UNMARKED, {})
         unmarked = Counter(saved)
-        rows, size = await self.page(query, self.settings.page_size)
-        digests = list(map(digest, rows))
-        while rows and not self.stopping.is_set():
-            marks, taken = mark.of(rows), Counter(digests)
-            fresh = _without(unmarked, rows, digests) if unmarked else rows
+        page, size = await self.page(query, self.settings.page_size, self._read)
+        while page.rows and not self.stopping.is_set():
+            marks, taken = mark.of(page.rows), Counter(page.digests)
+            fresh = self.messages_of(page.without(unmarked)) if unmarked else page.messages
             unmarked = taken | unmarked if unmarked else taken
             # Also with nothing fresh: an earlier commit may have held although its sync failed.
             await self.store(fresh, {_UNMARKED: (saved := dict(unmarked))})
             # In the marks' own transaction, nobody can have unmarked a row that comes again.
-            rows, size = await self.page(query, size, after=[marks])
-            digests = list(map(digest, rows))
-            if stuck := Counter(filter(taken.__contains__, digests)) & taken:
-                await self.store([], {_UNMARKED: dict((unmarked - taken) | stuck)})
+            page, size = await self.page(query, size, self._read, after=[marks])
+            if stuck := Counter(filter(taken.__contains__, page.digests)) & taken:
+                await self.inbox.store([], {}, {_UNMARKED: dict((unmarked - taken) | stuck)})
                 return "mark leaves rows in the query's result, so polling cannot go on"
             unmarked = Counter() if unmarked is taken else unmarked - taken
-        left = dict(unmarked) if rows else {}
+        left = dict(unmarked) if page.rows else {}
         if left != saved:
-            await self.store([], {_UNMARKED: left or None})
+            await self.inbox.store([], {}, {_UNMARKED: left or None})
         return None
 
-
-def _without(known: Counter[str], rows: list[Row], digests: list[str]) -> list[Row]:
-    left, fresh = known.copy(), []
-    for row, name in zip(rows, digests, strict=True):
-        left[name] -= 1
-        if left[name] < 0:
-            fresh.append(row)
-    return fresh
+    def _read(self, result: Rows) -> _Page:
+        return _Page(result.rows, list(map(digest, result.rows)), self.messages_of(result.rows))
 
 
 class _Mark:

@@ -1,19 +1,21 @@
 """Reads a query's rows into the inbox: all of them at each poll, unless a subclass knows better."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
-from quayline.connections.base import Query
+from quayline.connections.base import Query, Rows
 from quayline.connections.threads import in_thread
 from quayline.connectors.base import Inbox
-from quayline.connectors.database.rows import Row, as_messages
+from quayline.connectors.database.rows import Messages, Row, as_messages
 from quayline.connectors.database.settings import DatabaseSourceSettings
 from quayline.connectors.polling import Polling
 from quayline.errors import InvalidError, LimitError, QuaylineError
 from quayline.expressions.escaping import as_statement
 from quayline.expressions.tags import compile_template
+
+T = TypeVar("T")
 
 
 class Poller(Polling):
@@ -34,7 +36,7 @@ class Poller(Polling):
     async def poll(self) -> str | None:
         query = await self.bound(self.settings.query)
         result = await self.inbox.services.database(self.settings.connection).run(query)
-        await self.store(result.rows, {})
+        await self.store(self.messages_of(result.rows), {})
         return None
 
     async def bound(self, sql: str) -> Query:
@@ -44,26 +46,35 @@ class Poller(Polling):
         return Query(statement.pieces, statement.values(resolve))
 
     async def page(
-        self, query: Query, size: int, *, after: Sequence[Query] = (), overlap: int = 0
-    ) -> tuple[list[Row], int]:
-        """The first rows, and the page size that kept them within the limit on a result."""
+        self,
+        query: Query,
+        size: int,
+        read: Callable[[Rows], T],
+        *,
+        after: Sequence[Query] = (),
+        overlap: int = 0,
+    ) -> tuple[T, int]:
+        """What `read` makes of the first rows, and the page size that kept them within limits."""
         database = self.inbox.services.database(self.settings.connection)
         while True:
             try:
-                result = await database.run(*after, replace(query, most_rows=size + overlap))
-                return result.rows, size
+                first_rows = replace(query, most_rows=size + overlap)
+                return await database.run_into(read, *after, first_rows), size
             except LimitError:
                 if size == 1:
                     raise
                 size = max(size // 4, 1)
 
-    async def store(self, rows: Sequence[Row], bookmarks: Mapping[str, Any]) -> None:
-        messages, unfit = as_messages(rows, self.settings.message_column, self.inbox.format)
+    def messages_of(self, rows: Sequence[Row]) -> Messages:
+        return as_messages(rows, self.settings.message_column, self.inbox.format)
+
+    async def store(self, messages: Messages, bookmarks: Mapping[str, Any]) -> None:
+        bodies, unfit, may_hold_batches = messages
         for error, body in unfit:  # first, so that a crash may repeat one but never loses it
             await self.inbox.store_error(error, {}, body)
-        if self.settings.message_column and not all(map(self.inbox.format.is_plain, messages)):
-            messages = await in_thread(partial(self._members, messages))
-        await self.inbox.store(messages, {}, bookmarks)
+        if may_hold_batches:
+            bodies = await in_thread(partial(self._members, bodies))
+        await self.inbox.store(bodies, {}, bookmarks)
 
     def _members(self, bodies: list[bytes]) -> list[bytes]:
         """A column may hold a batch. What cannot be split is stored whole, and fails as such."""

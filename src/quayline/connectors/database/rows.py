@@ -7,7 +7,7 @@ import marshal
 from collections.abc import Iterable, Sequence
 from functools import partial
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from quayline.errors import InvalidError, NodeError
 from quayline.formats import Format, charsets
@@ -17,6 +17,13 @@ Row = dict[str, Any]
 
 _WIDEN = "it is kept in UTF-8: edit it, or set formatOptions.encoding to utf-8, and resubmit it"
 _JSON = json.JSONEncoder(ensure_ascii=False, default=lambda data: base64.b64encode(data).decode())
+
+
+class Messages(NamedTuple):
+    bodies: list[bytes]
+    unfit: list[tuple[InvalidError, bytes]]
+    """Those outside the channel's character set, in UTF-8."""
+    may_hold_batches: bool
 
 
 def as_json(value: Any) -> bytes:
@@ -42,10 +49,8 @@ def name_of(row: Row, column: str) -> str:
     raise InvalidError(f"the query gives no column named {name}", remedy="add it to the SELECT")
 
 
-def as_messages(
-    rows: Sequence[Row], column: str | None, message_format: Format[Any]
-) -> tuple[list[bytes], list[tuple[InvalidError, bytes]]]:
-    """Of one query's rows. Those outside the channel's character set come apart, in UTF-8."""
+def as_messages(rows: Sequence[Row], column: str | None, message_format: Format[Any]) -> Messages:
+    """Of one query's rows."""
     if column is None or not rows:
         values: Iterable[Any] = map(_JSON.encode, rows)
     else:
@@ -59,4 +64,5 @@ def as_messages(
         except NodeError as error:
             refusal = InvalidError(error.cause, place=error.place, remedy=_WIDEN)
             unfit.append((refusal, str(it).encode(errors="backslashreplace")))
-    return messages, unfit
+    may_hold_batches = column is not None and not all(map(message_format.is_plain, messages))
+    return Messages(messages, unfit, may_hold_batches)
