@@ -13,10 +13,11 @@ from quayline.runtime.host import Host
 from quayline.runtime.runners import Deaths, RunnerDiedError
 from quayline.runtime.sharing import Sharing
 from quayline.scripting.scope import Context
-from quayline.storage.queues import BATCH_COUNT
 
 _SECONDS_BETWEEN_TRIPS = 0.015
 _FULL_ENOUGH = 48
+_LARGEST_BATCH = 512
+"""It holds a polled page of the default size, or routing would fall behind such a source."""
 
 
 class _Routed(NamedTuple):
@@ -35,7 +36,7 @@ class Router:
         self._blamed: dict[int, Failure] = {}
         self._unrecorded: _Routed | None = None
         self._next_trip = 0.0
-        self._batch_sizes = {False: BATCH_COUNT, True: BATCH_COUNT}
+        self._batch_sizes = {False: _LARGEST_BATCH, True: _LARGEST_BATCH}
         """For inbound and for spawned messages."""
 
     async def stop(self) -> None:
@@ -84,7 +85,7 @@ class Router:
         # Where runners take few messages at a time, reading many more would be wasted.
         took_all = len(outcomes) == len(batch)
         size = self._batch_sizes[spawned] * 2 if took_all else len(outcomes) + 1
-        self._batch_sizes[spawned] = min(size, BATCH_COUNT)
+        self._batch_sizes[spawned] = min(size, _LARGEST_BATCH)
         return _Routed(batch, outcomes, host)
 
     async def _run(self, batch: list[Incoming], host: Host) -> list[Outcome]:

@@ -10,7 +10,7 @@ from itertools import chain
 
 from quayline.storage.database import Row, Statements
 
-_SIZES = (16, 8, 4, 2)
+_SIZES = (64, 16, 8, 4, 2)
 _INSERT = re.compile(r"(INSERT INTO \w+ VALUES )(\([?, ]+\))")
 _DELETE = re.compile(r"(DELETE FROM \w+ WHERE \w+) = \?")
 

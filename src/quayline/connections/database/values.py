@@ -74,9 +74,10 @@ class Table:
         self._row_bytes = _ROW_BYTES + _VALUE_BYTES * len(given)
 
     def add(self, row: Sequence[Any]) -> None:
-        named = dict(zip(self._columns, map(plain, row), strict=True))
+        named: dict[str, Value] = {}
         self._size += self._row_bytes
-        for value in named.values():
+        for name, given in zip(self._columns, row, strict=True):
+            value = named[name] = given if type(given) in _ALWAYS_PLAIN else plain(given)
             if isinstance(value, str):
                 self._size += len(value if value.isascii() else value.encode())
             elif isinstance(value, bytes):

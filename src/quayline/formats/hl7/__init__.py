@@ -11,6 +11,8 @@ from quayline.formats.hl7.message import CHARACTER_SETS, Hl7Message
 from quayline.formats.hl7.syntax import STANDARD, Hl7Syntax, declared_syntax
 from quayline.formats.textual import TextFormat, TextOptions
 
+_ESCAPE = 0x1B
+
 
 class Hl7(TextFormat[TextOptions]):
     name = "hl7"
@@ -19,12 +21,20 @@ class Hl7(TextFormat[TextOptions]):
     parses_lazily = True
 
     def parse_text(self, text: str) -> Hl7Message:
-        syntax, texts = lines.read_segments(text)
-        field = syntax.field
-        tags = [line[:9].partition(field)[0].upper() for line in texts]
-        if tags[0] != "MSH" or tags.count("MSH") > 1:
-            lines.check_later_headers(texts, tags, syntax)
+        if lines.is_plain(text):
+            syntax, texts = STANDARD, text.removesuffix("\r").split("\r")
+            tags = [line[:3] for line in texts]
+        else:
+            syntax, texts = lines.read_segments(text)
+            tags = [line[:9].partition(syntax.field)[0].upper() for line in texts]
+            if tags[0] != "MSH" or tags.count("MSH") > 1:
+                lines.check_later_headers(texts, tags, syntax)
         return Hl7Message(self, syntax, Segments([[line] for line in texts], tags))
+
+    def decode(self, data: bytes) -> str:
+        # Every set that a header can declare reads ASCII as ASCII, until an escape shifts it.
+        is_ascii = not self.options.encoding and data.isascii() and _ESCAPE not in data
+        return data.decode() if is_ascii else super().decode(data)
 
     def create(self) -> Hl7Message:
         return self.parse_text(f"MSH|^~\\&|||||{clock.stamp('%Y%m%d%H%M%S%z')}||||P|2.5.1")
