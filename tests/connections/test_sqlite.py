@@ -48,6 +48,13 @@ async def test_sql_cannot_leave_its_file(open_client, tmp_path, data_folder, fir
     assert sorted(path.name for path in tmp_path.iterdir()) == ["data", "own.db"]
 
 
+async def test_a_reader_that_fails_does_not_undo_the_commit(open_client, tmp_path):
+    database = open_client(make(tmp_path / "own.db"))
+    with pytest.raises(KeyError):
+        await database.run_into(lambda it: it.rows[0]["b"], sql("UPDATE t SET a = 2 RETURNING a"))
+    assert await database.run_into(lambda it: it.rows, sql("SELECT a FROM t")) == [{"a": 2}]
+
+
 async def test_a_missing_file_is_an_outage_and_is_not_made(open_client, tmp_path):
     with pytest.raises(AwayError, match="make an empty file"):
         await open_client({"url": f"sqlite://{tmp_path}/typo.db"}).test()

@@ -112,6 +112,19 @@ def test_rows_stored_but_not_marked_at_a_crash_come_once_unless_they_changed(eng
     ]
 
 
+def test_a_page_that_is_read_before_a_commit_fails_is_not_stored(file_table):
+    table = file_table
+    table.sql("CREATE TABLE $_log (row_id REFERENCES $ DEFERRABLE INITIALLY DEFERRED)")
+    table.sql("CREATE TRIGGER bar AFTER UPDATE ON $ BEGIN INSERT INTO $_log VALUES (99); END")
+    table.add(1, 2)
+    table.poll_and_mark(pageSize=1)
+    eventually(table.fault)
+    assert (table.ids(), table.unmarked()) == ([1], 2)
+    table.sql("DROP TRIGGER bar")
+    eventually(table.unmarked, 0)
+    assert table.ids() == [1, 2]
+
+
 def test_with_a_full_disk_no_row_is_marked(engine, make_table, postgres):
     table = make_table(postgres)
     table.add(1)

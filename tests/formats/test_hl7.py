@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from quayline.errors import NodeError, ParseError, PathError, QuaylineError
 from quayline.formats.hl7 import Hl7, acks
+from quayline.formats.hl7.message import CHARACTER_SETS
 from tests.support.formats import AWKWARD_TEXT, configured
 from tests.support.hl7 import segments_of
 from tests.support.shared import corpus
@@ -311,8 +312,17 @@ PIECES = [
 def test_a_frame_that_looks_plain_is_one_message_that_parses(pieces):
     frame = b"MSH|^~\\&|" + b"".join(pieces)
     if configured("hl7").is_plain(frame):
-        configured("hl7").parse(frame)
+        plain, padded = (HL7.parse(padding + frame).segments for padding in (b"", b"\x0b"))
+        assert (plain.all, plain.tags) == (padded.all, padded.tags)
         assert list(configured("hl7").split([frame])) == [frame]
+
+
+@pytest.mark.parametrize("label", CHARACTER_SETS)
+def test_ascii_is_read_and_written_as_the_declared_set_would(label):
+    characters = "".join(map(chr, range(128))).replace("\x1b", "")
+    text = f"{MSH}||||||{label}\rNTE|{characters}"
+    data = text.encode(CHARACTER_SETS[label])
+    assert (HL7.encode(text), HL7.decode(data)) == (data, text)
 
 
 @settings(max_examples=300)

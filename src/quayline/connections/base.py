@@ -64,7 +64,7 @@ class Query:
     most_rows: int | None = None
     """For a plain SELECT without a limit of its own. Any other gives all its rows."""
     repeats: Sequence[Sequence[Any]] = ()
-    """It runs again with each of these as its parameters, and their results are dropped."""
+    """It runs again with each of these, whose values are as in `Rows`. The results are dropped."""
 
 
 @dataclass(frozen=True, repr=False)

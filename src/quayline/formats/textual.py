@@ -43,12 +43,14 @@ class TextFormat(Format[TextOptionsT]):
     def decode(self, data: bytes) -> str:
         return charsets.decode(data, self.encoding_of(data[:4096].decode("latin-1")))
 
+    def encode(self, text: str) -> bytes:
+        return charsets.encode(text, self.encoding_of(text[:4096]))
+
     def encoding_of(self, start: str) -> str:
         return self.options.encoding or self.declared_encoding(start) or charsets.DEFAULT
 
     def from_sample(self, body: str) -> bytes:
-        text = body.removeprefix(charsets.BOM)
-        return charsets.encode(text, self.encoding_of(text[:4096]))
+        return self.encode(body.removeprefix(charsets.BOM))
 
     def to_sample(self, data: bytes) -> str:
         return charsets.readable(self.decode(data))
@@ -73,8 +75,7 @@ class TextMessage(Message):
             relabelled = self.copy()
             relabelled.declare_encoding(encoding)
             return charsets.encode(relabelled.to_text(), encoding)
-        text = self.to_text()
-        return charsets.encode(text, self.format.encoding_of(text[:4096]))
+        return self.format.encode(self.to_text())
 
     def _each_encoded(self, texts: Iterable[str]) -> Iterator[bytes]:
         """Parts of the message, in its own character set."""

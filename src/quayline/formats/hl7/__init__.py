@@ -32,9 +32,13 @@ class Hl7(TextFormat[TextOptions]):
         return Hl7Message(self, syntax, Segments([[line] for line in texts], tags))
 
     def decode(self, data: bytes) -> str:
-        # Every set that a header can declare reads ASCII as ASCII, until an escape shifts it.
+        """Every set that a header can declare keeps ASCII as it is, until an escape shifts it."""
         is_ascii = not self.options.encoding and data.isascii() and _ESCAPE not in data
         return data.decode() if is_ascii else super().decode(data)
+
+    def encode(self, text: str) -> bytes:
+        is_ascii = not self.options.encoding and text.isascii()
+        return text.encode() if is_ascii else super().encode(text)
 
     def create(self) -> Hl7Message:
         return self.parse_text(f"MSH|^~\\&|||||{clock.stamp('%Y%m%d%H%M%S%z')}||||P|2.5.1")

@@ -10,7 +10,7 @@ import apsw
 from quayline.connections.base import Query, away
 from quayline.connections.database import failures
 from quayline.connections.database.session import Session
-from quayline.connections.database.values import Table, bound, plain, too_large
+from quayline.connections.database.values import Table, bound, too_large
 from quayline.errors import InvalidError, QuaylineError
 from quayline.file_paths import outside
 
@@ -102,8 +102,7 @@ class Driver(Session):
 
     def repeat(self, query: Query) -> None:
         sql, _ = bound(query, "?")
-        rows = [tuple(map(plain, parameters)) for parameters in query.repeats]
-        deque(self._connection.executemany(sql, rows), maxlen=0)
+        deque(self._connection.executemany(sql, query.repeats), maxlen=0)
 
     def end(self, *, commit: bool) -> None:
         if self._connection.in_transaction:
