@@ -221,6 +221,29 @@ def test_a_cursor_without_a_key_stops_at_twins_rather_than_skip_one(file_table):
     assert "needs a key" in eventually(file_table.fault)
 
 
+@pytest.mark.parametrize("value", [0.1, 0.7])
+@pytest.mark.parametrize("name", ["postgres", "mariadb"])
+def test_a_cursor_that_is_rounded_stops_rather_than_skip_rows(request, make_table, name, value):
+    table = make_table(request.getfixturevalue(name))
+    table.add(1, 2, 3, 4)
+    table.sql(f"ALTER TABLE $ ADD weight FLOAT(24) DEFAULT {value}")
+    cursor = {"column": "weight", "key": "id"}
+    table.poll("SELECT id, weight FROM $", cursor=cursor, pageSize=1)
+    assert "an exact type" in eventually(table.fault)
+    double = "DOUBLE" if name == "mariadb" else "DOUBLE PRECISION"
+    table.poll(f"SELECT id, CAST(weight AS {double}) AS weight FROM $", cursor=cursor, pageSize=1)
+    eventually(lambda: (table.ids(), table.fault()), ([1, 2, 3, 4], ""))
+
+
+def test_a_cursor_that_sorts_otherwise_than_it_compares_is_a_fault(make_table, mariadb):
+    table = make_table(mariadb)
+    table.add(1, 2, 3)
+    table.sql("ALTER TABLE $ ADD stage ENUM('new', 'done') DEFAULT 'new'")
+    table.sql("UPDATE $ SET stage = 'done' WHERE id > 1")
+    table.poll("SELECT id, stage FROM $", cursor={"column": "stage", "key": "id"}, pageSize=1)
+    assert "an exact type" in eventually(table.fault)
+
+
 def test_a_report_gives_every_row_each_time_with_binary_data_as_base64(file_table):
     file_table.poll("SELECT 7 AS id, x'00ff' AS data, NULL AS note", cron="* * * * * ?")
     eventually(lambda: file_table.rows()[:2], [{"id": 7, "data": "AP8=", "note": None}] * 2)

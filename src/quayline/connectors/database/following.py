@@ -9,7 +9,7 @@ import time
 from collections.abc import AsyncIterator
 from typing import Any, NamedTuple
 
-from quayline.connections.base import Query
+from quayline.connections.base import Query, Rows
 from quayline.connections.database.paging import without_semicolon
 from quayline.connectors.base import Inbox
 from quayline.connectors.database.poller import Poller
@@ -18,6 +18,10 @@ from quayline.connectors.database.settings import Cursor, DatabaseSourceSettings
 from quayline.errors import InvalidError
 
 _MOST_ROWS_REMEMBERED = 100_000
+_INEXACT = (
+    "the cursor's values do not lead back to their rows, so it needs a column of an exact type, "
+    "such as an integer or a double"
+)
 
 
 class _Batch(NamedTuple):
@@ -107,18 +111,27 @@ class FollowingPoller(Poller):
         """Rows by digest. Each page starts with the last one's last row, so that a twin shows."""
         size, start = self.settings.page_size, [low]
         while not self.stopping.is_set():
-            stretch = self._between(query, start, high)
-            rows, size = await self.page(stretch, size, lambda result: result.rows, overlap=1)
+            rows, size = await self.page(self._between(query, start, high), size, _rows, overlap=1)
             places = [[value_of(row, column) for column in self._columns] for row in rows]
             named = dict(zip(map(digest, places), rows, strict=True))
             if len(named) < len(rows) or any(None in place for place in places):
                 cause = "the cursor cannot tell rows apart, so it needs a key that is unique"
                 raise InvalidError(cause)
             if rows:
+                await self._require_exact(query, places[-1])
                 yield named
             if len(rows) <= size:
                 return
+            if start == places[-1]:
+                raise InvalidError(_INEXACT)
             start = places[-1]
+
+    async def _require_exact(self, query: Query, place: list[Any]) -> None:
+        """A database rounds a single-precision number as it gives it, and rows would be skipped."""
+        if any(isinstance(value, float) for value in place):
+            rows, _ = await self.page(self._between(query, place, place[0]), 1, _rows)
+            if not rows or [value_of(rows[0], column) for column in self._columns] != place:
+                raise InvalidError(_INEXACT)
 
     def _between(self, query: Query, start: list[Any], high: Any) -> Query:
         column, key = self._cursor.column, self._cursor.key
@@ -135,6 +148,10 @@ class FollowingPoller(Poller):
             pieces[-1:] = [pieces[-1] + text, ""]
         pieces[-1] += f"{')' if start[1:] else ''} ORDER BY {', '.join(self._columns)}"
         return Query(pieces, [*query.parameters, *(value for _, value in conditions)])
+
+
+def _rows(result: Rows) -> list[Row]:
+    return result.rows
 
 
 def _packed(value: Any) -> Any:

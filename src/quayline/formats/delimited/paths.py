@@ -70,7 +70,6 @@ class Path:
 
 
 @lru_cache(maxsize=256)
-@lru_cache(maxsize=1024)
 def path_within(tag: str, positions: tuple[int, ...]) -> Path:
     """The path of a field, or of a part of one, in any segment of this name."""
     return Path((Step(tag, ()),), positions[0], (), positions[1:])
