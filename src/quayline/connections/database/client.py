@@ -23,7 +23,7 @@ POOL_SIZE = 8
 
 
 class _Call:
-    """Lets the loop reach whichever session a call's thread is using."""
+    """One transaction's work. It lets the loop reach whichever session its thread is using."""
 
     def __init__(self, queries: Sequence[Query], before_commit: OnResult | None = None) -> None:
         self.queries = queries

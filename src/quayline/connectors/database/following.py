@@ -112,7 +112,7 @@ class FollowingPoller(Poller):
         size, start = self.settings.page_size, [low]
         while not self.stopping.is_set():
             rows, size = await self.page(self._between(query, start, high), size, _rows, overlap=1)
-            places = [[value_of(row, column) for column in self._columns] for row in rows]
+            places = list(map(self._place, rows))
             named = dict(zip(map(digest, places), rows, strict=True))
             if len(named) < len(rows) or any(None in place for place in places):
                 cause = "the cursor cannot tell rows apart, so it needs a key that is unique"
@@ -126,11 +126,14 @@ class FollowingPoller(Poller):
                 raise InvalidError(_INEXACT)
             start = places[-1]
 
+    def _place(self, row: Row) -> list[Any]:
+        return [value_of(row, column) for column in self._columns]
+
     async def _require_exact(self, query: Query, place: list[Any]) -> None:
         """A database rounds a single-precision number as it gives it, and rows would be skipped."""
         if any(isinstance(value, float) for value in place):
             rows, _ = await self.page(self._between(query, place, place[0]), 1, _rows)
-            if not rows or [value_of(rows[0], column) for column in self._columns] != place:
+            if not rows or self._place(rows[0]) != place:
                 raise InvalidError(_INEXACT)
 
     def _between(self, query: Query, start: list[Any], high: Any) -> Query:
